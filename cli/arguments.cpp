@@ -98,6 +98,14 @@ void add_work_options(Section section, Request& request) {
   section.text("--pipeline", "FILE", request.pipeline, "Saved steps, to run before those typed");
   section.text("--points", "FILE", request.points, "A .npy array of points for sample or fetch");
   section.text("--boxes", "ARRAY", request.boxes, "Cut x0,y0,x1,y1;... into a batch (or .npy)");
+  section.text("--layer", "ARRAY", request.layer, "The image that each box or matrix reads");
+  if (CLI::Option* const set =
+          section.words("--set", "NAME=ARRAY", "The value of what a step names as @NAME",
+                        [&](const auto& values) {
+                          request.values.insert(request.values.end(), values.begin(), values.end());
+                        })) {
+    set->take_all();
+  }
   section.flag("--scale-camera", request.scale_camera, "Scale calibrations to each frame's size");
   section.text("--device", "NAME", request.device, "auto (default), cpu, cuda, cuda:1 or opencl");
   section.count("--threads", "N", 1024, "Cores to use (default all)",
@@ -170,6 +178,7 @@ void add_step_option(CLI::App& app, const OptionInfo& option, Typed& typed) {
                       typed.words.insert(typed.words.end(), words.begin(), words.end());
                     });
   added->required(option.required);
+  if (option.kind == OptionKind::flags) added->expected(0, 1)->default_str("1");
   if (option.kind == OptionKind::numbers || option.kind == OptionKind::parameters) take_many(added);
   if (option.kind == OptionKind::camera || option.kind == OptionKind::cameras) {
     add_camera_options(section, camera_option_prefix(option), typed.camera);
@@ -200,6 +209,29 @@ void add_parameters(CLI::App& app, Words words, Typed& typed) {
     Section(app, "").words(flag, "NUMBER", "", [&typed, flag](const auto& values) {
       typed.words.push_back(flag.substr(2) + "=" + values[0]);
     });
+  }
+}
+
+/// These options of the command are parameters for an expression that names them.
+void yield_to_expression(CLI::App& app, Words words, Typed& typed) {
+  const auto is_named = [](const std::string& word) { return word.starts_with("--expression"); };
+  auto expression = words.begin();
+  if (expression != words.end() && expression->starts_with("--")) {
+    expression = std::ranges::find_if(words, is_named);
+    if (expression != words.end() && *expression == "--expression") ++expression;
+  }
+  if (expression == words.end()) return;
+  for (const std::string name : {"layer", "set"}) {
+    const auto is_in_name = [&](std::size_t at) {
+      return at < expression->size() &&
+             (std::isalnum(static_cast<unsigned char>((*expression)[at])) != 0 ||
+              (*expression)[at] == '_');
+    };
+    for (std::size_t at = 0; (at = expression->find(name, at)) != std::string::npos; ++at) {
+      if (!is_in_name(at - 1) && !is_in_name(at + name.size())) {
+        add_parameters(app, std::array{"--" + name}, typed);
+      }
+    }
   }
 }
 
@@ -236,7 +268,7 @@ std::unique_ptr<CLI::App> make_parser(std::string_view name, std::string_view ab
       return "\nUsage: " + usage + "\n";
     }
     std::string make_option_opts(const CLI::Option* option) const override {
-      return option->get_expected_min() > 0 ? " " + option->get_type_name() : "";
+      return option->get_expected_max() > 0 ? " " + option->get_type_name() : "";
     }
   };
   auto formatter = std::make_shared<Formatter>();
@@ -253,6 +285,9 @@ Words parse_step(Words words, Request& request) {
   const auto app = make_parser(info.name, info.help, step_usage(info));
   for (std::size_t i = 0; i < info.options.size(); ++i) {
     add_step_option(*app, info.options[i], call.options[i]);
+    if (info.options[i].kind == OptionKind::parameters) {
+      yield_to_expression(*app, words.subspan(1), call.options[i]);
+    }
   }
   add_command_options(*app, request, false);
   app->footer(step_footer(info));

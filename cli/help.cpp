@@ -105,6 +105,9 @@ std::string step_usage(const StepInfo& step) {
 std::string step_footer(const StepInfo& step) {
   std::string notes;
   for (const OptionInfo& option : step.options) notes += kind_note(option.kind);
+  if (std::ranges::any_of(step.options, &OptionInfo::takes_parameter)) {
+    notes += "@NAME stands for numbers that --set NAME=ARRAY gives.\n";
+  }
   return notes.substr(0, notes.find_last_not_of('\n') + 1);
 }
 
@@ -116,8 +119,8 @@ std::string option_help(const OptionInfo& option) {
 }
 
 std::string value_name(OptionKind kind) {
-  constexpr std::array names = {"",     "N",    "X",    "X[,X...]", "TEXT",
-                                "NAME", "FILE", "FILE", "ARRAY",    "NAME=X,..."};
+  constexpr std::array names = {"",     "N",    "X",     "X[,X...]",   "TEXT",   "NAME",
+                                "FILE", "FILE", "ARRAY", "NAME=X,...", "[ARRAY]"};
   return names.at(static_cast<std::size_t>(kind));
 }
 

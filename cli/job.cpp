@@ -48,14 +48,51 @@ TextureDescription point_for_each_texel(const TextureDescription& input, Type ty
           {size.width, size.height, size.depth, rank}};
 }
 
+template <class Sample>
+Texture texture_of(std::string_view subject, const Array& array) {
+  constexpr std::array layouts = {"w", "wc", "hwc", "dhwc"};
+  if (array.shape().size() > layouts.size()) wrong_call("{} may have up to 4 axes", subject);
+  Texture texture(
+      TextureDescription::from_shape(std::is_integral_v<Sample> ? Type::int32 : Type::float32,
+                                     layouts.at(array.shape().size() - 1), array.shape()));
+  std::ranges::transform(array.values(), static_cast<Sample*>(texture.data()),
+                         [](double value) { return static_cast<Sample>(value); });
+  return texture;
+}
+
 Texture box_list(const Array& boxes) {
   if (boxes.shape().empty() || boxes.shape().size() > 2 || boxes.shape().back() != 4) {
     wrong_call("--boxes must have rows of x0, y0, x1, y1, got the shape ({})",
                fmt::join(boxes.shape(), ", "));
   }
-  Texture list({Type::float32, "wc", {.width = std::ssize(boxes.values()) / 4, .channels = 4}});
-  std::ranges::copy(boxes.values(), static_cast<float*>(list.data()));
-  return list;
+  return texture_of<float>("--boxes", {{std::ssize(boxes.values()) / 4, 4}, boxes.values()});
+}
+
+Texture layer_list(const Array& layers) {
+  const auto is_index = [](double layer) {
+    return layer == std::floor(layer) && std::abs(layer) < 1e9;
+  };
+  if (layers.shape().size() > 1 || !std::ranges::all_of(layers.values(), is_index)) {
+    wrong_call("--layer must be a list of whole numbers");
+  }
+  return texture_of<std::int32_t>("--layer", {{std::ssize(layers.values())}, layers.values()});
+}
+
+/// Whether a step has the name as a Parameter or in a `map`.
+bool has_parameter(const Pipeline& pipeline, const std::string& name) {
+  const auto is_it = [&]<class T>(const T& value) {
+    if constexpr (std::is_same_v<T, Array>) return value.parameter() == name;
+    if constexpr (std::is_same_v<T, Parameters> || std::is_same_v<T, Arrays>) {
+      return std::ranges::any_of(value, [&](const auto& entry) {
+        return entry.first == name || Array(entry.second).parameter() == name;
+      });
+    }
+    return false;
+  };
+  return std::ranges::any_of(pipeline.steps(), [&](const StepValues& step) {
+    return std::ranges::any_of(
+        step.options, [&](const auto& option) { return std::visit(is_it, option.second); });
+  });
 }
 
 /// A frame that is no scaled copy of the one that a camera was calibrated for.
@@ -91,7 +128,24 @@ Job::Job(const Request& request) : source_(request.source), scale_camera_(reques
   }
   if (request.points) points_ = read_image(files_.emplace_back(*request.points)).texture;
   if (request.boxes) boxes_ = box_list(parse_array("--boxes", *request.boxes, files_));
+  if (request.layer) layers_ = layer_list(parse_array("--layer", *request.layer, files_));
+  for (const std::string& assignment : request.values) set(assignment);
   device_ = Device::open(request.device);
+}
+
+void Job::set(const std::string& assignment) {
+  const std::size_t equals = assignment.find('=');
+  if (equals == std::string::npos) wrong_call("--set must be NAME=VALUE, got '{}'", assignment);
+  const std::string name = assignment.substr(0, equals);
+  const std::string subject = "--set " + name;
+  if (!has_parameter(pipeline_, name)) wrong_call("{} names no parameter of the steps", subject);
+  if (numbers_.contains(name) || arrays_.contains(name)) wrong_call("{} is given twice", subject);
+  const Array value = parse_array(subject, assignment.substr(equals + 1), files_);
+  if (value.shape().empty()) {
+    numbers_.emplace(name, value.values()[0]);
+  } else {
+    arrays_.emplace(name, texture_of<float>(subject, value));
+  }
 }
 
 /// The last axis holds the coordinates, and for a batch the first is the image.
@@ -113,11 +167,26 @@ CompileOptions Job::compile_options(const TextureDescription& input) const {
     options.points = point_for_each_texel(input, *type);
   }
   if (boxes_) options.boxes = boxes_->description();
+  if (layers_) options.layers = layers_->description();
+  for (const auto& [name, array] : arrays_) options.arrays.emplace(name, array.description());
   return options;
 }
 
 RunOptions Job::run_options(const TextureDescription& input, const Stream& stream) const {
-  return {.stream = stream, .points = points_for(input), .boxes = boxes_};
+  return {.stream = stream,
+          .points = points_for(input),
+          .layers = layers_,
+          .boxes = boxes_,
+          .arrays = {arrays_.begin(), arrays_.end()}};
+}
+
+/// Of the frames that the first steps make. Boxes are cut later.
+Extent Job::extent_after(const Pipeline& first_steps, const TextureDescription& input) const {
+  CompileOptions options = compile_options(input);
+  if (std::exchange(options.boxes, std::nullopt)) options.layers.reset();
+  std::erase_if(options.arrays,
+                [&](const auto& array) { return !has_parameter(first_steps, array.first); });
+  return first_steps.compile(input, {}, options).output_description().extent;
 }
 
 Pipeline Job::with_scaled_cameras(const TextureDescription& input) const {
@@ -127,10 +196,7 @@ Pipeline Job::with_scaled_cameras(const TextureDescription& input) const {
     for (std::size_t i = 0; i < declared.size(); ++i) {
       auto* const cameras = std::get_if<std::vector<Camera>>(&step.options[i].second);
       if (declared[i].kind != OptionKind::cameras || cameras == nullptr) continue;
-      const Extent frame =
-          scaled == Pipeline{}
-              ? input.extent
-              : scaled.compile(input, {}, compile_options(input)).output_description().extent;
+      const Extent frame = scaled == Pipeline{} ? input.extent : extent_after(scaled, input);
       for (Camera& camera : *cameras) camera = scaled_to(camera, frame);
     }
     scaled = scaled.append(step.name, step.options);
@@ -155,7 +221,8 @@ Program Job::program_for(const TextureDescription& input) const {
   const std::lock_guard lock(entry->mutex);
   if (!entry->program) {
     const Pipeline pipeline = scale_camera_ ? with_scaled_cameras(input) : pipeline_;
-    entry->program = pipeline.compile(input, device_, compile_options(input));
+    entry->program = pipeline.compile(input, device_, compile_options(input))
+                         .bind(input, {.parameters = numbers_});
   }
   return *entry->program;
 }

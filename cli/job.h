@@ -39,8 +39,10 @@ class Job {
     std::optional<Program> program;
   };
 
+  void set(const std::string& assignment);
   std::optional<TextureView> points_for(const TextureDescription& input) const;
   CompileOptions compile_options(const TextureDescription& input) const;
+  Extent extent_after(const Pipeline& first_steps, const TextureDescription& input) const;
   Pipeline with_scaled_cameras(const TextureDescription& input) const;
   std::shared_ptr<Compiled> entry_for(const TextureDescription& input) const;
 
@@ -51,6 +53,9 @@ class Job {
   Device device_;
   std::optional<Texture> points_;
   std::optional<Texture> boxes_;
+  std::optional<Texture> layers_;
+  Parameters numbers_;
+  std::map<std::string, Texture> arrays_;
 
   mutable std::mutex mutex_;
   /// The latest used comes first.

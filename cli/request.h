@@ -59,6 +59,9 @@ struct Request {
   std::vector<StepCall> steps;
   std::optional<std::string> points;
   std::optional<std::string> boxes;
+  std::optional<std::string> layer;
+  /// Each is `NAME=VALUE`.
+  std::vector<std::string> values;
   bool scale_camera = false;
   std::string device = "auto";
   int threads = 0;

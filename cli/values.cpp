@@ -97,21 +97,35 @@ Array load_array(std::string_view subject, const std::string& path) {
       return {description.shape(), widen<std::int32_t>(texture)};
     case Type::int16:
       return {description.shape(), widen<std::int16_t>(texture)};
+    case Type::boolean:
+      return {description.shape(), widen<std::uint8_t>(texture)};
     default:
-      wrong_call("{} must hold float32, float64, int16, int32 or int64, got {} in {}", subject,
-                 name_of(description.format.type), path);
+      wrong_call("{} must hold float32, float64, int16, int32, int64 or bool, got {} in {}",
+                 subject, name_of(description.format.type), path);
   }
 }
 
-Parameters parse_parameters(std::string_view step, std::string_view text) {
-  Parameters parameters;
+/// An array, or `@` and the name of a Parameter.
+Array parse_supplied(std::string_view subject, const std::string& text,
+                     std::vector<std::string>& files) {
+  if (text.starts_with('@') && !has_image_extension(text)) return Parameter(text.substr(1));
+  return parse_array(subject, text, files);
+}
+
+Arrays parse_parameters(std::string_view step, std::string_view text,
+                        std::vector<std::string>& files) {
+  Arrays parameters;
   for (const auto part : split(text, list_separators)) {
     const std::size_t equals = part.find('=');
     if (equals == std::string_view::npos) {
       wrong_call("[{}] a parameter must be NAME=NUMBER, got '{}'", step, part);
     }
     const std::string name(part.substr(0, equals));
-    const double value = parse_number(fmt::format("[{}] {}", step, name), part.substr(equals + 1));
+    const std::string subject = fmt::format("[{}] {}", step, name);
+    const std::string given(part.substr(equals + 1));
+    const bool is_number = !given.starts_with('@') && !has_image_extension(given);
+    const Array value =
+        is_number ? Array(parse_number(subject, given)) : parse_supplied(subject, given, files);
     if (!parameters.emplace(name, value).second) wrong_call("[{}] {} is given twice", step, name);
   }
   return parameters;
@@ -137,9 +151,10 @@ OptionValue option_value(std::string_view step, const OptionInfo& option, const 
       files.push_back(text);
       return std::vector{load_camera({text, typed.camera}, camera_option_prefix(option))};
     case OptionKind::array:
-      return parse_array(subject, text, files);
+    case OptionKind::flags:
+      return parse_supplied(subject, text, files);
     case OptionKind::parameters:
-      return parse_parameters(step, text);
+      return parse_parameters(step, text, files);
   }
   return {};
 }

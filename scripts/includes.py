@@ -8,21 +8,23 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 PRIVATE = {folder.name for folder in (ROOT / "src").iterdir() if folder.is_dir()}
 LOWERING = {"core", "ir", "plan"}
+SYSTEM = re.compile(r"(dlfcn|fcntl|pthread|sched|signal|unistd|sys/.*)\.h|csignal")
 
 # The folders of src/ that each folder may include. Everything may include the public headers.
 ALLOWED: dict[str, set[str]] = {
     "src/core": {"core"},
+    "src/os": {"core", "os"},
     "src/ir": {"core", "ir"},
     "src/plan": LOWERING,
     "src/camera": {"core", "ir", "camera"},
     "src/median": LOWERING | {"median"},
-    "src/steps": LOWERING | {"camera", "median", "steps"},
-    "src/cpu": LOWERING | {"median", "cpu"},
-    "src/gpu": LOWERING | {"median", "gpu"},
+    "src/steps": LOWERING | {"os", "camera", "median", "steps"},
+    "src/cpu": LOWERING | {"os", "median", "cpu"},
+    "src/gpu": LOWERING | {"os", "median", "gpu"},
     "src/export": LOWERING | {"median", "gpu", "export"},
-    "src/check": {"core", "gpu", "check"},
-    "src/api": LOWERING | {"camera", "steps", "cpu", "gpu", "export", "check", "api"},
-    "src/io": {"core", "io"},
+    "src/check": {"core", "os", "gpu", "check"},
+    "src/api": LOWERING | {"os", "camera", "steps", "cpu", "gpu", "export", "check", "api"},
+    "src/io": {"core", "os", "io"},
     "src/tools": {"median"},
     "include": set(),
     "cli": set(),
@@ -44,7 +46,14 @@ def faults(folder: str) -> Iterator[str]:
             foreign = folder == "include" and first != "texloom" and "." in name
             # From fmt 12 on, core.h no longer declares fmt::format.
             outdated = name == "fmt/core.h"
-            if wrong or foreign or outdated or (first == "hwy" and folder != "src/cpu"):
+            misplaced = SYSTEM.fullmatch(name) and folder.startswith("src/") and folder != "src/os"
+            if (
+                wrong
+                or foreign
+                or outdated
+                or misplaced
+                or (first == "hwy" and folder != "src/cpu")
+            ):
                 yield f"{path.relative_to(ROOT)} may not include {name}"
 
 

@@ -27,7 +27,12 @@ class Layout {
   /// The letters; `"nhwc"` for `slices4`.
   std::string_view axes() const { return {letters_.data(), rank_}; }
   std::string_view name() const { return slices4_ ? "slices4" : axes(); }
-  bool has(char axis) const { return axes().find(axis) != std::string_view::npos; }
+  bool has(char axis) const {
+    for (const char letter : axes()) {
+      if (letter == axis) return true;
+    }
+    return false;
+  }
   bool is_slices4() const { return slices4_; }
   /// 1, 2 or 3: how many of `w`, `h` and `d` there are.
   int spatial_rank() const { return has('d') ? 3 : has('h') ? 2 : 1; }

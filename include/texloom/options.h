@@ -33,6 +33,17 @@ struct Numbers {
   double operator[](std::size_t index) const { return values[values.size() == 1 ? 0 : index]; }
 };
 
+/// Stands for numbers that come with each run, under this name.
+class Parameter {
+ public:
+  /// Refuses a name that is not letters, digits and underscores.
+  explicit Parameter(std::string name);
+  const std::string& name() const { return name_; }
+
+ private:
+  std::string name_;
+};
+
 /// A matrix or a coordinate map, in row-major order. Copies share the values.
 class Array {
  public:
@@ -42,17 +53,33 @@ class Array {
   Array(double value) : Array({}, {value}) {}
   /// A matrix from its rows.
   Array(std::initializer_list<std::initializer_list<double>> rows);
+  /// An array that comes with each run. Here it is empty.
+  Array(const Parameter& parameter) : Array() { parameter_ = parameter.name(); }
 
   const std::vector<std::int64_t>& shape() const { return shape_; }
   const std::vector<double>& values() const { return *values_; }
+  /// The name of the `Parameter` that it was made from, or else empty.
+  const std::string& parameter() const { return parameter_; }
 
  private:
   std::vector<std::int64_t> shape_;
   std::shared_ptr<const std::vector<double>> values_;
+  std::string parameter_;
+};
+
+/// True or false for all images, or an array with one number for each, of which 0 is false.
+struct Flags {
+  Array array;
+
+  Flags(bool flag = false) : array(flag ? 1 : 0) {}
+  Flags(Array array) : array(std::move(array)) {}
+  Flags(const Parameter& parameter) : array(parameter) {}
 };
 
 /// The named numbers of a `map` expression.
 using Parameters = std::map<std::string, double, std::less<>>;
+/// Those that are a `Parameter`, or have the shape (images) or (images, channels).
+using Arrays = std::map<std::string, Array, std::less<>>;
 
 struct NormalizeOptions {
   Numbers mean = 0;
@@ -66,6 +93,13 @@ struct CropOptions {
   /// The left and top edges. An omitted one centres the crop.
   std::optional<std::int64_t> x;
   std::optional<std::int64_t> y;
+};
+
+/// Which axes are reversed.
+struct FlipOptions {
+  Flags x;
+  Flags y;
+  Flags z;
 };
 
 struct LetterboxOptions {
@@ -112,6 +146,8 @@ struct WarpOptions {
   std::optional<double> ignore;
   Precision precision = Precision::exact;
   std::optional<Like> like;
+  /// Takes the mean of as many samples as the source has texels under a pixel.
+  bool antialias = false;
 };
 
 struct RemapOptions {
@@ -168,6 +204,8 @@ struct UndistortOptions {
   std::optional<double> cubic_a;
   std::optional<double> ignore;
   Precision precision = Precision::exact;
+  /// Turns the view: 3x3, or one such for each image.
+  std::optional<Array> rotation;
 };
 
 }  // namespace texloom

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -40,17 +41,20 @@ struct RunOptions {
   Stream stream;
   /// Without one, the Program keeps its own for each stream or concurrent caller.
   std::optional<Workspace> workspace;
-  /// For `sample` and `fetch`, as described in `CompileOptions`.
+  /// As described in `CompileOptions`.
   std::optional<TextureView> points;
   std::optional<TextureView> layers;
   /// As described in `CompileOptions`, on the host or on the Program's device. They lie on pixel
   /// edges and are rounded to whole pixels, at least one. Outside the frame its edge is repeated.
   std::optional<TextureView> boxes;
-  /// New values for parameters of `map` steps, for this run only.
+  /// Single numbers: new values for parameters of `map` steps, and the value of a `Parameter`.
   Parameters parameters;
+  /// As described in `CompileOptions`, on the host or on the Program's device.
+  std::map<std::string, TextureView, std::less<>> arrays;
 };
 
-/// How far back positions are carried: to the raw frame, or to the output of `undistort`.
+/// Where positions are carried back to, or forwards from: the raw frame, or the output of
+/// `undistort`.
 enum class Frame : std::uint8_t { source, undistorted };
 
 struct ToSourceOptions {
@@ -59,6 +63,8 @@ struct ToSourceOptions {
   Frame to = Frame::source;
   /// For a Program with boxes, in place of `image`: the box that the image was cut from.
   std::optional<std::array<double, 4>> box;
+  /// In place of `image`: one for each position.
+  std::span<const std::int64_t> images;
 };
 
 struct ExportOptions {
@@ -94,6 +100,12 @@ class Program {
   void run_from_host(std::span<const TextureView> frames, const TextureView& target,
                      const RunOptions& options = {}) const;
 
+  /// The Program for these sizes and values, made without planning. Its descriptions and positions
+  /// are theirs, and a run that brings no others uses them. It copies `parameters`, and the numbers
+  /// that lie on the host. It borrows lists of points, and whatever lies on the device.
+  Program bind(const TextureDescription& source, const RunOptions& options = {}) const;
+  Program bind(std::span<const TextureDescription> frames, const RunOptions& options = {}) const;
+
   const Device& device() const;
   const TextureDescription& output_description() const;
   Texture make_output() const;
@@ -109,6 +121,11 @@ class Program {
   /// Carries boxes `(x0, y0, x1, y1)`, on pixel edges, back to the bounds of their outlines.
   std::vector<std::array<double, 4>> to_source_boxes(std::span<const std::array<double, 4>> boxes,
                                                      const ToSourceOptions& options = {}) const;
+  /// These two carry labels the other way. A position that has no image becomes NaN.
+  std::vector<std::array<double, 2>> from_source_points(
+      std::span<const std::array<double, 2>> points, const ToSourceOptions& options = {}) const;
+  std::vector<std::array<double, 4>> from_source_boxes(std::span<const std::array<double, 4>> boxes,
+                                                       const ToSourceOptions& options = {}) const;
   /// The pinhole camera of the output, if `undistort` is followed only by crops and resizes.
   std::optional<Camera> camera(std::int64_t image = 0) const;
   /// A host texture of `bool`, in layout `hw`, that marks the pixels that came from the source.

@@ -15,7 +15,7 @@ namespace texloom {
 
 /// `std::monostate` leaves an option unset. Integers are whole doubles and choices are strings.
 using OptionValue = std::variant<std::monostate, bool, double, std::string, std::vector<double>,
-                                 std::vector<Camera>, Array, Parameters>;
+                                 std::vector<Camera>, Array, Parameters, Arrays>;
 using OptionValues = std::vector<std::pair<std::string, OptionValue>>;
 
 enum class OptionKind : std::uint8_t {
@@ -28,7 +28,8 @@ enum class OptionKind : std::uint8_t {
   camera,      ///< `std::vector<Camera>` of one
   cameras,     ///< `std::vector<Camera>`
   array,       ///< `Array`
-  parameters,  ///< `Parameters`
+  parameters,  ///< `Parameters`, or `Arrays` unless each is one number
+  flags,       ///< `bool` or `Array`
 };
 
 struct OptionInfo {
@@ -40,6 +41,8 @@ struct OptionInfo {
   bool positional = false;
   std::vector<std::string_view> choices;
   OptionValue default_value;
+  /// Whether a `Parameter` may stand for it.
+  bool takes_parameter = false;
 };
 
 struct StepInfo {

@@ -26,16 +26,59 @@ Borrowed borrow_numbers(nb::handle values, std::string_view role, std::span<cons
   return borrow(array, role);
 }
 
+/// One number on a GPU stays there.
+bool is_array(nb::handle value) {
+  if (PyFloat_Check(value.ptr()) || PyLong_Check(value.ptr())) return false;
+  if (is_sequence(value)) return true;
+  const nb::object rank = nb::getattr(value, "ndim", nb::none());
+  return (!rank.is_none() && nb::cast<int>(rank) > 0) ||
+         nb::hasattr(value, "__cuda_array_interface__");
+}
+
+bool are_alike(const TextureDescription& a, const TextureDescription& b) {
+  return a.format == b.format && a.layout == b.layout && a.extent.channels == b.extent.channels;
+}
+
 }  // namespace
 
-Call::Call(const Arguments& arguments, const Meaning& bare, bool has_layer) {
+bool Signature::differs_only_in_sizes(const Signature& other) const {
+  const auto lists_are_alike = [](const auto& a, const auto& b) {
+    return a && b ? are_alike(*a, *b) : !a && !b;
+  };
+  const auto arrays_are_alike = [](const auto& a, const auto& b) {
+    return a.first == b.first && are_alike(a.second, b.second);
+  };
+  const auto is_like_first = [&](const TextureDescription& frame) {
+    return are_alike(frame, frames[0]);
+  };
+  return device == other.device && is_list == other.is_list &&
+         lists_are_alike(points, other.points) && lists_are_alike(layers, other.layers) &&
+         lists_are_alike(boxes, other.boxes) &&
+         std::ranges::equal(arrays, other.arrays, arrays_are_alike) &&
+         std::ranges::all_of(other.frames, is_like_first);
+}
+
+std::size_t Signature::hash() const {
+  std::size_t hash = 0;
+  const auto add = [&](const TextureDescription& array) {
+    for (const char axis : {'w', 'h', 'd', 'n'}) hash = hash * 1000003 + array.extent[axis];
+  };
+  std::ranges::for_each(frames, add);
+  if (points) add(*points);
+  for (const auto& [name, array] : arrays) add(array);
+  return hash;
+}
+
+Call::Call(const Arguments& arguments, const Meaning& bare, bool has_layer,
+           const Signature* compiled) {
   add_frames(arguments.source, bare);
   if (!arguments.points.is_none()) {
     add_points(arguments.points, arguments.layer, has_layer);
   } else if (!arguments.layer.is_none()) {
-    refuse("layer", "layer gives the image of each point, got no points");
+    add_layers(arguments.layer);
   }
   if (!arguments.boxes.is_none()) add_boxes(arguments.boxes);
+  if (!arguments.parameters.is_none()) add_parameters(arguments.parameters, compiled);
   if (arguments.out.is_none()) return;
   if (meaning_of(arguments.out, {}).prepared) refuse("out", "a prepared texture is read-only");
   out = borrow(unwrap(arguments.out), "out", inputs, Access::write);
@@ -52,6 +95,8 @@ void Call::add_frames(nb::handle source, const Meaning& bare) {
   const nb::tuple list(source);
   if (list.size() == 0) refuse("texture", "expected at least one frame, got an empty list");
   meaning = meaning_of(list[0], bare);
+  frames.reserve(list.size());
+  inputs.reserve(list.size());
   for (const nb::handle frame : list) frames.push_back(view_of(frame, bare, inputs));
 }
 
@@ -85,21 +130,53 @@ void Call::add_points(nb::handle points, nb::handle layer, bool has_layer) {
 }
 
 void Call::add_boxes(nb::handle given) {
-  boxes = borrow_numbers(given, "boxes", inputs, 4);
-  const std::span<const std::int64_t> shape = boxes->shape();
+  const Borrowed& boxes = numbers.emplace_back(borrow_numbers(given, "boxes", inputs, 4));
+  const std::span<const std::int64_t> shape = boxes.shape();
   if (shape.size() != 2 || shape[1] != 4) {
     refuse("boxes", "expected rows of (x0, y0, x1, y1), in the shape (n, 4), got {}",
            to_string(shape));
   }
-  options.boxes = boxes->view(boxes->type, "wc");
+  options.boxes = boxes.view(boxes.type, "wc");
+}
+
+void Call::add_layers(nb::handle given) {
+  const Borrowed& layers = numbers.emplace_back(borrow_numbers(given, "layer", inputs));
+  if (layers.shape().size() != 1) {
+    refuse("layer", "without points, expected one index for each box or matrix, got the shape {}",
+           to_string(layers.shape()));
+  }
+  options.layers = layers.view(layers.type, "w");
+}
+
+void Call::add_parameters(nb::handle mapping, const Signature* compiled) {
+  static const std::array<Layout, 5> layouts = {"w", "w", "wc", "hwc", "dhwc"};
+  for_each_named(mapping, "parameters", [&](std::string name, nb::handle value) {
+    const bool may_be_array = compiled == nullptr || compiled->arrays.contains(name);
+    const bool is_numbers = is_array(value);
+    if (double number = 0; !(is_numbers && may_be_array) && nb::try_cast(value, number)) {
+      options.parameters.emplace(std::move(name), number);
+      return;
+    }
+    if (!is_numbers) refuse_type("parameters", name + " must be a number or an array", value);
+    const Borrowed& array = numbers.emplace_back(borrow_numbers(value, "parameters", inputs));
+    const std::size_t rank = array.shape().size();
+    if (rank >= layouts.size()) {
+      refuse("parameters", "{} may have up to 4 axes, got the shape {}", name,
+             to_string(array.shape()));
+    }
+    options.arrays.emplace(std::move(name),
+                           array.view(array.type, layouts[rank], 0, {0, rank == 0 ? 0U : 1U}));
+  });
 }
 
 const Borrowed* Call::first_on_device() const {
   if (out && !is_host(out->device)) return &*out;
-  for (const Borrowed& input : inputs) {
-    if (!is_host(input.device)) return &input;
+  for (const std::vector<Borrowed>* arrays : {&inputs, &numbers}) {
+    for (const Borrowed& array : *arrays) {
+      if (!is_host(array.device)) return &array;
+    }
   }
-  return boxes && !is_host(boxes->device) ? &*boxes : nullptr;
+  return nullptr;
 }
 
 const Borrowed& Call::model() const {
@@ -109,8 +186,9 @@ const Borrowed& Call::model() const {
 
 bool Call::lies_on(const Device& device) const {
   const auto is_there = [&](const TextureView& view) { return view.device() == device; };
-  return std::ranges::all_of(frames, is_there) && (!options.points || is_there(*options.points)) &&
-         (!options.layers || is_there(*options.layers));
+  if (!std::ranges::all_of(frames, is_there)) return false;
+  return !options.points ||
+         (is_there(*options.points) && (!options.layers || is_there(*options.layers)));
 }
 
 Signature Call::signature(nb::handle device) const {
@@ -122,10 +200,13 @@ Signature Call::signature(nb::handle device) const {
   } else if (const Borrowed* array = first_on_device()) {
     signature.device = array->device;
   }
+  signature.frames.reserve(frames.size());
   for (const TextureView& frame : frames) signature.frames.push_back(frame.description());
   if (options.points) signature.points = options.points->description();
   if (options.layers) signature.layers = options.layers->description();
   if (options.boxes) signature.boxes = options.boxes->description();
+  for (const auto& [name, array] : options.arrays)
+    signature.arrays.emplace(name, array.description());
   return signature;
 }
 
@@ -136,23 +217,6 @@ bool has_layer(const Pipeline& pipeline) {
     }
   }
   return false;
-}
-
-Parameters to_parameters(nb::handle mapping, std::string_view subject) {
-  if (!nb::hasattr(mapping, "items")) {
-    refuse_type(subject, "expected a mapping of names to numbers", mapping);
-  }
-  Parameters parameters;
-  for (const nb::handle item : mapping.attr("items")()) {
-    const nb::object key = item[0];
-    const nb::object value = item[1];
-    std::string name;
-    double number = 0;
-    if (!nb::try_cast(key, name)) refuse_type(subject, "a parameter's name must be a string", key);
-    if (!nb::try_cast(value, number)) refuse_type(subject, name + " must be a number", value);
-    parameters.emplace(std::move(name), number);
-  }
-  return parameters;
 }
 
 }  // namespace texloom::python

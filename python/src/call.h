@@ -14,6 +14,7 @@ struct Arguments {
   nb::handle points;
   nb::handle layer;
   nb::handle boxes;
+  nb::handle parameters = nb::none();
   nb::handle out = nb::none();
 };
 
@@ -26,17 +27,22 @@ struct Signature {
   std::optional<TextureDescription> points;
   std::optional<TextureDescription> layers;
   std::optional<TextureDescription> boxes;
+  std::map<std::string, TextureDescription, std::less<>> arrays;
   /// The axes of a point list that has too few or too many for a texture, and runs as one row.
   std::optional<std::vector<std::int64_t>> folded;
 
   bool operator==(const Signature&) const = default;
+  /// Whether a Program of any size for one serves the other.
+  bool differs_only_in_sizes(const Signature& other) const;
+  std::size_t hash() const;
 };
 
 /// The arrays of one call, borrowed for its length.
 struct Call {
   /// A source that is not a `Texture` means `bare`. `has_layer` is whether a step holds the layer
-  /// of the points.
-  Call(const Arguments& arguments, const Meaning& bare, bool has_layer);
+  /// of the points. `compiled` is that of the Program, if the call has one.
+  Call(const Arguments& arguments, const Meaning& bare, bool has_layer,
+       const Signature* compiled = nullptr);
 
   /// For `device`, or if that is None, for the device that the arrays live on.
   Signature signature(nb::handle device) const;
@@ -50,7 +56,7 @@ struct Call {
   template <class Visit>
   void for_each_array(const Visit& visit) const {
     for (const Borrowed& input : inputs) visit(input);
-    if (boxes) visit(*boxes);
+    for (const Borrowed& array : numbers) visit(array);
     if (out) visit(*out);
   }
 
@@ -62,20 +68,19 @@ struct Call {
   RunOptions options;
   /// The arrays of the frames, then those of the points.
   std::vector<Borrowed> inputs;
-  /// Unlike the inputs, they may stay on the host without making the call block.
-  std::optional<Borrowed> boxes;
+  /// Boxes, their layers and parameters. They may stay on the host without making the call block.
+  std::vector<Borrowed> numbers;
   std::optional<Borrowed> out;
 
  private:
   void add_frames(nb::handle source, const Meaning& bare);
   void add_points(nb::handle points, nb::handle layer, bool has_layer);
   void add_boxes(nb::handle given);
+  void add_layers(nb::handle given);
+  void add_parameters(nb::handle mapping, const Signature* compiled);
 };
 
 /// Whether a step of `pipeline` holds the layer of its points.
 bool has_layer(const Pipeline& pipeline);
-
-/// From a mapping of names to numbers.
-Parameters to_parameters(nb::handle mapping, std::string_view subject);
 
 }  // namespace texloom::python

@@ -33,6 +33,22 @@ template <class... Args>
 [[noreturn]] void refuse_type(std::string_view subject, std::string_view expected,
                               nb::handle value);
 
+/// Calls `visit(name, value)` for each item of a mapping whose keys are strings.
+template <class Visit>
+void for_each_named(nb::handle mapping, std::string_view subject, const Visit& visit) {
+  const auto visit_item = [&](nb::handle key, nb::handle value) {
+    std::string name;
+    if (!nb::try_cast(key, name)) refuse_type(subject, "a parameter's name must be a string", key);
+    visit(std::move(name), value);
+  };
+  if (!nb::hasattr(mapping, "items")) {
+    refuse_type(subject, "expected a mapping of names to numbers", mapping);
+  }
+  for (const nb::handle item : mapping.attr("items")()) {
+    visit_item(nb::object(item[0]), nb::object(item[1]));
+  }
+}
+
 /// A file name need not be valid text, so it comes as bytes.
 inline std::string to_path(const nb::bytes& name) { return {name.c_str(), name.size()}; }
 

@@ -16,6 +16,7 @@ ProgramCache& cache() {
 }
 
 Array to_array(nb::handle value) {
+  if (nb::isinstance<Parameter>(value)) return nb::cast<const Parameter&>(value);
   const auto array = nb::cast<nb::ndarray<const double, nb::c_contig, nb::device::cpu>>(value);
   return {{array.shape_ptr(), array.shape_ptr() + array.ndim()},
           {array.data(), array.data() + array.size()}};
@@ -41,9 +42,27 @@ nb::object to_plain(nb::handle value) {
   return value.attr("tolist")();
 }
 
+/// The package has made float64 arrays of all that are not single numbers.
+Arrays to_arrays(std::string_view step, nb::handle mapping) {
+  Arrays arrays;
+  for_each_named(mapping, step, [&](std::string name, nb::handle value) {
+    double number = 0;
+    if (nb::isinstance<Parameter>(value) ||
+        nb::cast<int>(nb::getattr(value, "ndim", nb::int_(0))) > 0) {
+      arrays.emplace(std::move(name), to_array(value));
+    } else if (nb::try_cast(value, number)) {
+      arrays.emplace(std::move(name), number);
+    } else {
+      refuse_type(step, name + " must be a number, an array or a Parameter", value);
+    }
+  });
+  return arrays;
+}
+
 OptionValue to_option(std::string_view step, const OptionInfo& option, nb::handle given) {
   if (given.is_none()) return {};
-  const nb::object value = option.kind == OptionKind::array ? nb::borrow(given) : to_plain(given);
+  const bool takes_array = option.kind == OptionKind::array || option.kind == OptionKind::flags;
+  const nb::object value = takes_array ? nb::borrow(given) : to_plain(given);
   switch (option.kind) {
     case OptionKind::flag:
       return to_value<bool>(step, option, "True or False", value);
@@ -63,7 +82,10 @@ OptionValue to_option(std::string_view step, const OptionInfo& option, nb::handl
     case OptionKind::array:
       return to_array(value);
     case OptionKind::parameters:
-      return to_parameters(value, step);
+      return to_arrays(step, value);
+    case OptionKind::flags:
+      if (nb::isinstance<nb::bool_>(value)) return nb::cast<bool>(value);
+      return to_array(value);
   }
   return {};
 }
@@ -75,13 +97,18 @@ const Info& find_named(const std::vector<Info>& known, std::string_view name) {
   return *found;
 }
 
-Pipeline append(const Pipeline& pipeline, std::string_view name, const nb::dict& options) {
+/// `converted` replaces entries of `arguments`. Those that are `defaults` need no conversion.
+Pipeline append(const Pipeline& pipeline, std::string_view name, const nb::dict& arguments,
+                const nb::dict& converted, const nb::dict& defaults) {
   const StepInfo& step = find_named(known_steps(), name);
   OptionValues values;
-  values.reserve(options.size());
-  for (const auto [key, value] : options) {
-    const OptionInfo& option = find_named(step.options, nb::cast<std::string_view>(key));
-    OptionValue given = to_option(name, option, value);
+  for (const auto [key, value] : arguments) {
+    if (PyDict_GetItemWithError(defaults.ptr(), key.ptr()) == value.ptr()) continue;
+    const auto word = nb::cast<std::string_view>(key);
+    if (word == "self") continue;
+    PyObject* const replaced = PyDict_GetItemWithError(converted.ptr(), key.ptr());
+    const OptionInfo& option = find_named(step.options, word);
+    OptionValue given = to_option(name, option, replaced != nullptr ? replaced : value);
     if (given.index() != 0) values.emplace_back(option.name, std::move(given));
   }
   return pipeline.append(name, values);
@@ -142,26 +169,46 @@ Pipeline with_nearest(const Pipeline& pipeline, int count) {
 nb::object run_pipeline(const Pipeline& pipeline, nb::handle source, nb::handle points,
                         nb::handle layer, nb::handle boxes, nb::handle out, nb::handle device,
                         nb::handle stream, nb::handle parameters) {
-  Call call({source, points, layer, boxes, out}, {}, !points.is_none() && has_layer(pipeline));
-  return cache().get(pipeline, call.signature(device))->run(call, stream, parameters);
+  Call call({source, points, layer, boxes, parameters, out}, {},
+            !points.is_none() && has_layer(pipeline));
+  return cache().get(pipeline, call.signature(device))->run(call, stream, &pipeline);
 }
 
 Runner compile_pipeline(const Pipeline& pipeline, nb::handle source, nb::handle points,
-                        nb::handle layer, nb::handle boxes, nb::handle device) {
-  const Call call({source, points, layer, boxes}, {}, has_layer(pipeline));
-  return {pipeline, call.signature(device), call.meaning};
+                        nb::handle layer, nb::handle boxes, nb::handle device,
+                        nb::handle parameters, bool any_size) {
+  const Call call({source, points, layer, boxes, parameters}, {}, has_layer(pipeline));
+  return {pipeline, call.signature(device), call.meaning, any_size};
+}
+
+void bind_parameter(nb::module_& module) {
+  nb::class_<Parameter>(module, "Parameter",
+                        "Stands for numbers that come with each call, in `parameters=`.")
+      .def(nb::init<std::string>(), nb::arg("name"))
+      .def_prop_ro("name", &Parameter::name)
+      .def("__repr__",
+           [](const Parameter& self) { return fmt::format("Parameter('{}')", self.name()); })
+      .def("__hash__",
+           [](const Parameter& self) { return nb::str(self.name().c_str()).attr("__hash__")(); })
+      .def(
+          "__eq__", [](const Parameter& a, const Parameter& b) { return a.name() == b.name(); },
+          nb::is_operator())
+      .def("__reduce__", [](const Parameter& self) {
+        return nb::make_tuple(nb::type<Parameter>(), nb::make_tuple(self.name()));
+      });
 }
 
 }  // namespace
 
 void bind_pipeline(nb::module_& module) {
+  bind_parameter(module);
   const auto any = nb::arg().none();
   nb::class_<Pipeline>(module, "Steps")
       .def(nb::init<>())
       .def("append", append, Guarded())
       .def("then", [](const Pipeline& self, const Pipeline& next) { return self.append(next); })
       .def("run", run_pipeline, any, any, any, any, any, any, any, any, Guarded())
-      .def("compile", compile_pipeline, any, any, any, any, any, Guarded())
+      .def("compile", compile_pipeline, any, any, any, any, any, any, any, Guarded())
       .def("outline", outline)
       .def("with_nearest", with_nearest)
       .def("equals", &Pipeline::operator==)

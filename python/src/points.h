@@ -19,7 +19,7 @@ using Rows = nb::ndarray<const double, nb::shape<-1, columns>, nb::c_contig, nb:
 /// Calls `work` without the GIL, and at least once, on parts short enough to be interrupted.
 template <std::size_t columns, class Work>
 void for_each_part(const Rows<columns>& rows, const Work& work) {
-  // A box is followed at a thousand points of its outline.
+  // A box is followed at up to a thousand points of its outline.
   constexpr std::size_t longest_part = columns == 4 ? 256 : 32768;
   std::span rest(reinterpret_cast<const std::array<double, columns>*>(rows.data()), rows.shape(0));
   without_gil([&] {

@@ -18,8 +18,14 @@ nb::object run_program(Runner& runner, nb::handle source, nb::handle points, nb:
     refuse("device", "the Program is compiled for {}, got {}", own.name(),
            open_device(device).name());
   }
-  Call call = runner.make_call({source, points, layer, boxes, out});
-  return runner.run(call, stream, parameters);
+  Call call = runner.make_call({source, points, layer, boxes, parameters, out});
+  return runner.run(call, stream);
+}
+
+Runner bind_values(const Runner& runner, nb::handle source, nb::handle points, nb::handle layer,
+                   nb::handle boxes, nb::handle parameters) {
+  Call call = runner.make_call({source, points, layer, boxes, parameters});
+  return runner.bind(call);
 }
 
 std::vector<std::optional<Camera>> cameras(const Runner& runner) {
@@ -39,15 +45,21 @@ nb::ndarray<nb::numpy, bool> valid_mask(const Runner& runner, std::int64_t image
           owner_of(mask)};
 }
 
+using Indices = nb::ndarray<const std::int64_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+
+/// `images` has one entry for all rows, or one for each.
 template <std::size_t columns, auto carry>
-nb::object to_source(const Runner& runner, const Rows<columns>& rows, std::int64_t image,
-                     bool undistorted, const std::optional<std::array<double, 4>>& box) {
-  const ToSourceOptions options{image, undistorted ? Frame::undistorted : Frame::source, box};
-  std::vector<std::array<double, columns>> sources;
-  sources.reserve(rows.shape(0));
-  for_each_part<columns>(
-      rows, [&](const auto& part) { extend(sources, (runner.program().*carry)(part, options)); });
-  return to_numpy(std::move(sources));
+nb::object carried(const Runner& runner, const Rows<columns>& rows, const Indices& images,
+                   bool undistorted, const std::optional<std::array<double, 4>>& box) {
+  ToSourceOptions options{images.size() == 1 ? images(0) : 0,
+                          undistorted ? Frame::undistorted : Frame::source, box};
+  std::vector<std::array<double, columns>> results;
+  results.reserve(rows.shape(0));
+  for_each_part<columns>(rows, [&](const auto& part) {
+    if (images.size() > 1) options.images = {images.data() + results.size(), part.size()};
+    extend(results, (runner.program().*carry)(part, options));
+  });
+  return to_numpy(std::move(results));
 }
 
 nb::tuple export_kernels(const Runner& runner, std::string language, std::string form,
@@ -112,10 +124,14 @@ void bind_program(nb::module_& module) {
       .def("stage", stage, any, any, Guarded())
       .def("cameras", cameras)
       .def("valid_mask", valid_mask)
-      .def("to_source_points", to_source<2, &Program::to_source_points>, any, any, any, any)
-      .def("to_source_boxes", to_source<4, &Program::to_source_boxes>, any, any, any, any)
+      .def("to_source_points", carried<2, &Program::to_source_points>, any, any, any, any)
+      .def("to_source_boxes", carried<4, &Program::to_source_boxes>, any, any, any, any)
+      .def("from_source_points", carried<2, &Program::from_source_points>, any, any, any, any)
+      .def("from_source_boxes", carried<4, &Program::from_source_boxes>, any, any, any, any)
+      .def("bind", bind_values, any, any, any, any, any, Guarded())
       .def_prop_ro("device", [](const Runner& self) { return self.program().device().name(); })
-      .def_prop_ro("source_format", [](const Runner& self) { return self.source_format().name(); })
+      .def_prop_ro("source_format",
+                   [](const Runner& self) { return self.signature().frames[0].format.name(); })
       .def_prop_ro("shape", [](const Runner& self) { return to_tuple(self.shape()); })
       .def_prop_ro("output", [](const Runner& self) -> TextureDescription {
         return self.program().output_description();

@@ -1,5 +1,7 @@
 #include "runner.h"
 
+#include <numeric>
+
 #include <nanobind/stl/string_view.h>
 
 #include <algorithm>
@@ -77,9 +79,12 @@ class Ordering {
   void* stream_ = nullptr;
 };
 
-Program compile(const Pipeline& pipeline, const Signature& signature) {
-  const CompileOptions options{
-      .points = signature.points, .layers = signature.layers, .boxes = signature.boxes};
+Program compile(const Pipeline& pipeline, const Signature& signature, bool any_size) {
+  const CompileOptions options{.points = signature.points,
+                               .layers = signature.layers,
+                               .boxes = signature.boxes,
+                               .arrays = signature.arrays,
+                               .any_size = any_size};
   return without_gil([&] {
     return signature.is_list
                ? pipeline.compile(signature.frames, signature.device, options)
@@ -87,50 +92,92 @@ Program compile(const Pipeline& pipeline, const Signature& signature) {
   });
 }
 
+constexpr std::size_t max_allocators = 256;
+
 }  // namespace
 
-Runner::Runner(const Pipeline& pipeline, const Signature& signature, const Meaning& meaning)
-    : program_(compile(pipeline, signature)),
-      meaning_(meaning),
-      source_format_(signature.frames.front().format),
-      has_layer_(signature.points && has_layer(pipeline)),
-      shape_(program_.output_description().shape()) {
-  meaning_.prepared.reset();
-  if (!signature.folded) return;
-  const TextureDescription& output = program_.output_description();
-  if (output.extent.width != signature.points->extent.width) return;
-  fold_ = {output.layout.axes().find('w'), signature.folded->size()};
-  const auto row = shape_.erase(shape_.begin() + static_cast<std::ptrdiff_t>(fold_.first));
-  shape_.insert(row, signature.folded->begin(), signature.folded->end());
+Runner::Result::Result(Program bound, const std::optional<std::vector<std::int64_t>>& folded)
+    : program(std::move(bound)), shape(program.output_description().shape()) {
+  const TextureDescription& output = program.output_description();
+  if (!folded || output.extent.width != std::reduce(folded->begin(), folded->end(), std::int64_t{1},
+                                                    std::multiplies())) {
+    return;
+  }
+  fold = {output.layout.axes().find('w'), folded->size()};
+  const auto row = shape.erase(shape.begin() + static_cast<std::ptrdiff_t>(fold.first));
+  shape.insert(row, folded->begin(), folded->end());
 }
 
-nb::object Runner::allocator_for(const Borrowed& array) {
+TextureView Runner::Result::target_in(const Borrowed& out) const {
+  const TextureDescription& output = program.output_description();
+  if (!holds(out.type, output.format.type) || !std::ranges::equal(out.shape(), shape)) {
+    refuse("out", "expected {} of shape {}, got {} of shape {}", dtype_name(output.format.type),
+           to_string(shape), dtype_name(out.type), to_string(out.shape()));
+  }
+  return out.view(output.format, output.layout, output.extent.channels, fold);
+}
+
+Runner::Runner(const Pipeline& pipeline, Signature signature, const Meaning& meaning, bool any_size)
+    : signature_(std::move(signature)),
+      any_size_(any_size),
+      result_(compile(pipeline, signature_, any_size), signature_.folded),
+      meaning_(meaning),
+      has_layer_(signature_.points && has_layer(pipeline)) {
+  meaning_.prepared.reset();
+}
+
+Runner::Result Runner::bound_to(const Call& call, const Pipeline* steps) const {
+  std::vector<TextureDescription> frames;
+  frames.reserve(call.frames.size());
+  for (const TextureView& frame : call.frames) frames.push_back(frame.description());
+  return {without_gil([&] {
+            return steps != nullptr ? steps->bind(program(), frames, call.options)
+                                    : program().bind(frames, call.options);
+          }),
+          call.options.points ? call.folded : signature_.folded};
+}
+
+Runner Runner::bind(Call& call) const {
+  const Device& device = program().device();
+  call.for_each_array([&](const Borrowed& array) { require_reachable(array, device, "bind"); });
+  const Ordering ordering(device, call.first_on_device(), nb::none());
+  call.for_each_array([&](const Borrowed& array) { ordering.follow(array); });
+  call.options.stream = ordering.stream();
+
+  Runner bound = *this;
+  bound.result_ = bound_to(call, nullptr);
+  bound.bound_.insert(bound.bound_.end(), call.numbers.begin(), call.numbers.end());
+  if (!call.options.points) return bound;
+  bound.signature_.folded = call.folded;
+  const std::span lists = std::span(call.inputs).last(call.options.layers ? 2 : 1);
+  bound.bound_.insert(bound.bound_.end(), lists.begin(), lists.end());
+  bound.stages_ = lists.front().device != device || lists.back().device != device;
+  return bound;
+}
+
+nb::object Runner::allocator_for(const Borrowed& array, const std::vector<std::int64_t>& shape) {
   for (const Allocator& known : allocators_) {
-    if (known.framework == array.framework && known.device == array.device) return known.allocate;
+    if (known.shape == shape && known.framework == array.framework &&
+        known.device == array.device) {
+      return known.allocate;
+    }
   }
   nb::object allocate = array.framework->allocator(
-      to_tuple(shape_), dtype_name(program_.output_description().format.type),
+      to_tuple(shape), dtype_name(program().output_description().format.type),
       is_host(array.device) ? nb::none() : nb::cast(array.device.index()));
-  allocators_.push_back({array.framework, array.device, allocate});
+  allocators_.push_front({array.framework, array.device, shape, allocate});
+  if (allocators_.size() > max_allocators) allocators_.pop_back();
   return allocate;
 }
 
-TextureView Runner::target_in(const Borrowed& out) const {
-  const TextureDescription& output = program_.output_description();
-  if (!holds(out.type, output.format.type) || !std::ranges::equal(out.shape(), shape_)) {
-    refuse("out", "expected {} of shape {}, got {} of shape {}", dtype_name(output.format.type),
-           to_string(shape_), dtype_name(out.type), to_string(out.shape()));
-  }
-  return out.view(output.format, output.layout, output.extent.channels, fold_);
-}
-
-nb::object Runner::run(Call& call, nb::handle stream, nb::handle parameters) {
-  const Device& device = program_.device();
+nb::object Runner::run(Call& call, nb::handle stream, const Pipeline* steps) {
+  const Device& device = program().device();
   for (const Borrowed& input : call.inputs) require_reachable(input, device, "texture");
-  if (call.boxes) require_reachable(*call.boxes, device, "boxes");
+  for (const Borrowed& array : call.numbers) {
+    require_reachable(array, device, call.options.boxes ? "boxes" : "parameters");
+  }
   if (call.out) require_reachable(*call.out, device, "out");
   RunOptions& options = call.options;
-  if (!parameters.is_none()) options.parameters = to_parameters(parameters, "parameters");
 
   const Borrowed* leader = call.first_on_device();
   const Ordering ordering(device, leader, stream);
@@ -139,17 +186,26 @@ nb::object Runner::run(Call& call, nb::handle stream, nb::handle parameters) {
     ordering.follow(array);
     waits |= array.framework->waits && !is_host(array.device) && stream.is_none();
   });
+  for (const Borrowed& array : bound_) ordering.follow(array);
   options.stream = ordering.stream();
 
   const Borrowed& model = call.model();
-  const nb::object result =
-      call.out ? call.out->array : ordering.allocate(model, allocator_for(model));
-  const TextureView target = call.out ? target_in(*call.out)
-                                      : TextureView(address_of(*model.framework, result),
-                                                    program_.output_description(), model.device);
+  const bool lies_on_device = !stages_ && call.lies_on(device);
+  std::optional<Result> other;
+  if (any_size_) {
+    other = bound_to(call, steps);
+    options = {.stream = ordering.stream()};
+  }
+  const Result& used = other ? *other : result_;
+  const Program& program = used.program;
 
+  const nb::object result =
+      call.out ? call.out->array : ordering.allocate(model, allocator_for(model, used.shape));
+  const TextureView target = call.out ? used.target_in(*call.out)
+                                      : TextureView(address_of(*model.framework, result),
+                                                    program.output_description(), model.device);
   nb::object scratch;
-  const std::int64_t bytes = program_.workspace_bytes();
+  const std::int64_t bytes = program.workspace_bytes();
   if (bytes > 0 && leader != nullptr && ordering.is_current(*leader)) {
     scratch = leader->framework->scratch(bytes, device.index());
     if (!scratch.is_none()) {
@@ -158,16 +214,13 @@ nb::object Runner::run(Call& call, nb::handle stream, nb::handle parameters) {
   }
 
   const bool adopts = !call.out && !model.framework->adopt.is_none();
-  const bool stages = target.device() != device || !call.lies_on(device);
+  const bool stages = target.device() != device || !lies_on_device;
   if (call.out && !call.out->framework->before_write.is_none()) {
     call.out->framework->before_write(result);
   }
   without_gil([&] {
-    const auto launch = [&](const auto& source) {
-      stages ? program_.run_from_host(source, target, options)
-             : program_.run(source, target, options);
-    };
-    call.is_list ? launch(call.frames) : launch(call.frames.front());
+    stages ? program.run_from_host(call.frames, target, options)
+           : program.run(call.frames, target, options);
     if (adopts || waits) device.wait(options.stream);
   });
   call.for_each_array([&](const Borrowed& array) { ordering.hand_back(array); });

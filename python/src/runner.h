@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <vector>
 
 #include "call.h"
@@ -10,36 +11,56 @@ namespace texloom::python {
 class Runner {
  public:
   /// `meaning` is that of bare arrays in later calls.
-  Runner(const Pipeline& pipeline, const Signature& signature, const Meaning& meaning);
+  Runner(const Pipeline& pipeline, Signature signature, const Meaning& meaning, bool any_size);
 
-  Call make_call(const Arguments& arguments) const { return {arguments, meaning_, has_layer_}; }
-  /// Returns `out`, or a new array of the input's kind.
-  nb::object run(Call& call, nb::handle stream, nb::handle parameters);
+  Call make_call(const Arguments& arguments) const {
+    return {arguments, meaning_, has_layer_, &signature_};
+  }
+  /// Returns `out`, or a new array of the input's kind. A Program of any size may be given other
+  /// `steps` of its structure.
+  nb::object run(Call& call, nb::handle stream, const Pipeline* steps = nullptr);
+  /// As `Program::bind`. The result keeps the arrays that it borrows.
+  Runner bind(Call& call) const;
 
-  const Program& program() const { return program_; }
-  const Format& source_format() const { return source_format_; }
+  const Program& program() const { return result_.program; }
+  const Signature& signature() const { return signature_; }
+  bool has_any_size() const { return any_size_; }
   /// The shape of the result.
-  const std::vector<std::int64_t>& shape() const { return shape_; }
+  const std::vector<std::int64_t>& shape() const { return result_.shape; }
 
  private:
+  /// A Program, and its result as an array.
+  struct Result {
+    Result(Program bound, const std::optional<std::vector<std::int64_t>>& folded);
+
+    TextureView target_in(const Borrowed& out) const;
+
+    Program program;
+    std::vector<std::int64_t> shape;
+    /// The axes that the Program sees as one row.
+    Fold fold;
+  };
+
   struct Allocator {
     const Framework* framework;
     Device device;
+    std::vector<std::int64_t> shape;
     nb::object allocate;
   };
 
-  /// A function that makes an output like `array`.
-  nb::object allocator_for(const Borrowed& array);
-  TextureView target_in(const Borrowed& out) const;
+  Result bound_to(const Call& call, const Pipeline* steps) const;
+  /// A function that makes an output of that shape, like `array`.
+  nb::object allocator_for(const Borrowed& array, const std::vector<std::int64_t>& shape);
 
-  Program program_;
+  Signature signature_;
+  bool any_size_;
+  Result result_;
   Meaning meaning_;
-  Format source_format_;
   bool has_layer_;
-  std::vector<std::int64_t> shape_;
-  /// The axes of the result that the Program sees as one row.
-  Fold fold_;
-  std::vector<Allocator> allocators_;
+  /// What it has been bound to, and whether a list of points among that has to be copied.
+  std::vector<Borrowed> bound_;
+  bool stages_ = false;
+  std::deque<Allocator> allocators_;
 };
 
 }  // namespace texloom::python

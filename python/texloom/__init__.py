@@ -6,7 +6,7 @@ a function of this module.
 
 from texloom import _core
 from texloom._camera import Camera, stereo_rectify
-from texloom._core import Error
+from texloom._core import Error, Parameter
 from texloom._devices import devices, set_threads, threads
 from texloom._devices import nvrtc_folders as _nvrtc_folders
 from texloom._frameworks import find_framework as _find_framework
@@ -14,6 +14,7 @@ from texloom._functions import (
     convert,
     crop,
     fetch,
+    flip,
     layout,
     letterbox,
     map,
@@ -35,6 +36,7 @@ __version__: str = _core.version
 __all__ = [
     "Camera",
     "Error",
+    "Parameter",
     "Pipeline",
     "Program",
     "Texture",
@@ -44,6 +46,7 @@ __all__ = [
     "crop",
     "devices",
     "fetch",
+    "flip",
     "layout",
     "letterbox",
     "map",
@@ -62,7 +65,7 @@ __all__ = [
 
 Error.__doc__ = "A device or a file failed. A caller's mistake is a ValueError or a TypeError."
 # Pickles name the public module, so that private ones are free to move.
-for _public in (Camera, Error, Pipeline, Program, Texture):
+for _public in (Camera, Error, Parameter, Pipeline, Program, Texture):
     _public.__module__ = __name__
 
 _core.connect(Texture, _find_framework)

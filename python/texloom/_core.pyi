@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 _Floats = NDArray[np.float64]
 _Box = Sequence[float] | None
 _Mapped = tuple[_Floats, bytearray]
-_Parameters = Mapping[str, float] | None
+_Parameters = Mapping[str, Any] | None
+_Indices = NDArray[np.int64]
 
 version: str
 
@@ -20,6 +21,11 @@ def set_threads(count: int, /) -> None: ...
 def threads() -> int: ...
 def add_nvrtc_folder(folder: bytes, /) -> None: ...
 def run_command_line(arguments: Sequence[bytes], /) -> int: ...
+
+class Parameter:
+    def __init__(self, name: str) -> None: ...
+    @property
+    def name(self) -> str: ...
 
 class Description:
     @property
@@ -120,11 +126,20 @@ class Runner:
     def cameras(self) -> list[Lens | None]: ...
     def valid_mask(self, image: int, /) -> NDArray[np.bool_]: ...
     def to_source_points(
-        self, points: _Floats, image: int, undistorted: bool, box: _Box, /
+        self, points: _Floats, images: _Indices, undistorted: bool, box: _Box, /
     ) -> _Floats: ...
     def to_source_boxes(
-        self, boxes: _Floats, image: int, undistorted: bool, box: _Box, /
+        self, boxes: _Floats, images: _Indices, undistorted: bool, box: _Box, /
     ) -> _Floats: ...
+    def from_source_points(
+        self, points: _Floats, images: _Indices, undistorted: bool, box: _Box, /
+    ) -> _Floats: ...
+    def from_source_boxes(
+        self, boxes: _Floats, images: _Indices, undistorted: bool, box: _Box, /
+    ) -> _Floats: ...
+    def bind(
+        self, source: Any, points: Any, layer: Any, boxes: Any, parameters: _Parameters, /
+    ) -> Runner: ...
     @property
     def device(self) -> str: ...
     @property
@@ -136,7 +151,14 @@ class Runner:
 
 class Steps:
     def __init__(self) -> None: ...
-    def append(self, step: str, options: dict[str, Any], /) -> Steps: ...
+    def append(
+        self,
+        step: str,
+        arguments: dict[str, Any],
+        converted: dict[str, Any],
+        defaults: dict[str, Any],
+        /,
+    ) -> Steps: ...
     def then(self, other: Steps, /) -> Steps: ...
     def run(
         self,
@@ -151,7 +173,15 @@ class Steps:
         /,
     ) -> Any: ...
     def compile(
-        self, source: Any, points: Any, layer: Any, boxes: Any, device: Any, /
+        self,
+        source: Any,
+        points: Any,
+        layer: Any,
+        boxes: Any,
+        device: Any,
+        parameters: _Parameters,
+        any_size: bool,
+        /,
     ) -> Runner: ...
     def outline(self) -> list[tuple[str, dict[str, str]]]: ...
     def with_nearest(self, count: int, /) -> Steps: ...

@@ -375,15 +375,17 @@ def type_name(value: Any) -> Any:
     return np.dtype(value).name if is_scalar_type or isinstance(value, np.dtype) else value
 
 
-def host_numbers(values: Any, subject: str, name: str) -> NDArray[np.float64]:
+def host_numbers(values: Any, subject: str, name: str, kinds: str = "iuf") -> NDArray[np.float64]:
     """Returns nested sequences, or any library's array, as dense float64 on the host."""
+    if type(values) is np.ndarray and values.dtype.kind in kinds:
+        return np.asarray(values, np.float64, "C")
     framework = find_framework(values)
     on_host = values if framework is None else framework.to_numpy(values)
     try:
         array = np.asarray(on_host)
     except ValueError:
         raise ValueError(f"[{subject}] {name} must have rows of equal length") from None
-    if array.dtype.kind not in "iuf" and array.dtype.name != "bfloat16":
+    if array.dtype.kind not in kinds and array.dtype.name != "bfloat16":
         came = array.dtype if isinstance(values, np.ndarray) else type(values).__name__
         raise TypeError(f"[{subject}] {name} must be an array of numbers, got {came}")
     return np.asarray(array, np.float64, order="C")

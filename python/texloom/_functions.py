@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import inspect
 from collections.abc import Callable
 from typing import Any
@@ -12,6 +11,7 @@ from texloom._pipeline import Pipeline
 from texloom._texture import Texture
 
 _EMPTY = Pipeline()
+_POINTS = _core.Parameter("points")
 
 
 def _describe(function: Callable[..., Any], step: Callable[..., Pipeline]) -> None:
@@ -75,14 +75,17 @@ def _sampler(step: Callable[..., Pipeline]) -> Callable[..., Any]:
     return function
 
 
-def _is_map_beside(points: Any, texture: Texture) -> bool:
-    """Whether `points` is a map for the texture, and an array of its kind on its device."""
-    array = texture.array[0] if isinstance(texture.array, tuple | list) else texture.array
-    rank = sum(axis in texture.layout for axis in "dhw")
+def _is_map_beside(points: Any, source: Any) -> bool:
+    """Whether `points` holds plain floats, in an array of the source's kind on its device."""
+    array = source.array if isinstance(source, Texture) else source
+    if isinstance(source, Texture) and isinstance(array, tuple | list):
+        array = array[0]
     return (
         type(points) is type(array)
         and getattr(points, "device", None) == getattr(array, "device", None)
-        and getattr(points, "shape", ())[rank:] == (rank,)
+        and str(getattr(points, "dtype", "")).endswith(("float16", "float32", "float64"))
+        and not getattr(points, "requires_grad", False)
+        and 2 <= points.ndim <= 4
     )
 
 
@@ -96,13 +99,9 @@ def remap(
     **options: Any,
 ) -> Any:
     run = {"out": out, "device": device, "stream": stream}
-    # The step copies its map, which takes longer than a run. `sample` reads it where it lies.
-    # A wrong call goes on to the step, whose errors name it.
-    with contextlib.suppress(TypeError, ValueError):
-        texture = source if isinstance(source, Texture) else Texture(source)
-        if _is_map_beside(points, texture) and "layer" not in options:
-            steps = _EMPTY.sample(**options).layout(texture.layout.removeprefix("n"))
-            return steps(texture, points=points[None] if "n" in texture.layout else points, **run)
+    # The step would copy the map, which takes longer than a run.
+    if _is_map_beside(points, source):
+        return _EMPTY.remap(_POINTS, **options)(source, parameters={"points": points}, **run)
     return _EMPTY.remap(points, **options)(source, **run)
 
 
@@ -110,6 +109,7 @@ _describe(remap, Pipeline.remap)
 convert = _function(Pipeline.convert)
 crop = _function(Pipeline.crop)
 fetch = _sampler(Pipeline.fetch)
+flip = _function(Pipeline.flip)
 layout = _function(Pipeline.layout)
 letterbox = _function(Pipeline.letterbox)
 map = _function(Pipeline.map)

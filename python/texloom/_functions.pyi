@@ -4,9 +4,11 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from texloom._camera import Camera
+from texloom._core import Parameter
 from texloom._steps import (
     Align,
     Border,
+    Flags,
     Numbers,
     Precision,
     ResizeFilter,
@@ -41,6 +43,16 @@ def fetch(
     device: Any = None,
     stream: Any = None,
 ) -> Any: ...
+def flip(
+    source: Any,
+    *,
+    x: Flags = False,
+    y: Flags = False,
+    z: Flags = False,
+    out: Any = None,
+    device: Any = None,
+    stream: Any = None,
+) -> Any: ...
 def layout(
     source: Any, order: str, *, out: Any = None, device: Any = None, stream: Any = None
 ) -> Any: ...
@@ -66,7 +78,7 @@ def map(
     out: Any = None,
     device: Any = None,
     stream: Any = None,
-    **parameters: float,
+    **parameters: Numbers | Parameter,
 ) -> Any: ...
 def median(
     source: Any,
@@ -95,7 +107,7 @@ def normalize(
 ) -> Any: ...
 def remap(
     source: Any,
-    points: ArrayLike,
+    points: ArrayLike | Parameter,
     *,
     filter: SamplerFilter = "linear",
     border: Border = "constant",
@@ -155,6 +167,7 @@ def undistort(
     cubic_a: float | None = None,
     ignore: float | None = None,
     precision: Precision = "exact",
+    rotation: ArrayLike | Parameter | None = None,
     out: Any = None,
     device: Any = None,
     stream: Any = None,
@@ -164,7 +177,7 @@ def upsample(
 ) -> Any: ...
 def warp(
     source: Any,
-    matrix: ArrayLike,
+    matrix: ArrayLike | Parameter,
     *,
     width: int | None = None,
     height: int | None = None,
@@ -176,6 +189,7 @@ def warp(
     ignore: float | None = None,
     precision: Precision = "exact",
     like: SamplerLike | None = None,
+    antialias: bool = False,
     out: Any = None,
     device: Any = None,
     stream: Any = None,

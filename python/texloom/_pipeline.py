@@ -10,6 +10,7 @@ from texloom._texture import ARRAY_TYPES, has_images, read_images
 
 # torch.compile loses the `self` of an extension's bound method.
 _append, _run = _core.Steps.append, _core.Steps.run
+_DEFAULTS = {step: getattr(Steps, step).__kwdefaults__ or {} for step in _core.declared_steps()}
 
 
 def _pipeline_of(steps: _core.Steps) -> Pipeline:
@@ -30,9 +31,7 @@ class Pipeline(Steps):
         self._steps = _core.Steps()
 
     def _append(self, step: str, arguments: dict[str, Any], **converted: Any) -> Pipeline:
-        options = arguments | converted
-        del options["self"]
-        return _pipeline_of(_append(self._steps, step, options))
+        return _pipeline_of(_append(self._steps, step, arguments, converted, _DEFAULTS[step]))
 
     def __call__(
         self,
@@ -44,25 +43,27 @@ class Pipeline(Steps):
         out: Any = None,
         device: Any = None,
         stream: Any = None,
-        parameters: Mapping[str, float] | None = None,
+        parameters: Mapping[str, Any] | None = None,
     ) -> Any:
         """Runs the steps, and returns an array of the source's kind on the source's device.
 
-        The Programs of recent calls are kept, so a loop over frames compiles once.
+        The Programs of recent calls are kept, and serve other sizes, matrices and cameras too.
 
         Args:
             source: An array, a Pillow image or a Texture, or a list of them, which gives a batch.
             points: The positions that `sample` or `fetch` reads, of shape (..., rank). For a
                 source with `n`, their first axis is N or 1, unless a layer is given.
-            layer: The image that each point reads, as integers of shape (...).
-            boxes: Rows of (x0, y0, x1, y1), on pixel edges. Each is cut from the source, which is
-                one frame, and sent through the steps; the results form one batch.
+            layer: The image that each point reads, as integers of shape (...). Without points,
+                the image that each box or each matrix reads.
+            boxes: Rows of (x0, y0, x1, y1), on pixel edges. Each is cut from the source, after any
+                `undistort`, and sent through the steps; the results form one batch.
             out: An array to write the result into. It is also returned.
             device: "cpu", "cuda", "cuda:1", "opencl" or "auto". By default, the GPU that `out`
                 or the source lives on, or else the CPU. Arrays on the host are copied as needed.
             stream: A CUDA stream to run on instead of the array library's current one. It first
                 waits for the work queued on that one.
-            parameters: New values for parameters of `map` steps, for this call only.
+            parameters: The value of each Parameter, on the host or on the device, and new values
+                for parameters of `map` steps.
         """
         steps = self._steps
         if type(source) not in ARRAY_TYPES and has_images(source):
@@ -77,15 +78,19 @@ class Pipeline(Steps):
         layer: Any = None,
         boxes: Any = None,
         device: Any = None,
+        parameters: Mapping[str, Any] | None = None,
+        any_size: bool = False,
     ) -> Program:
         """Prepares the steps for sources of this one's format, layout and shape.
 
-        The arguments are those of a call. Only their descriptions are read.
+        The arguments are those of a call. Only their descriptions are read. With `any_size`, the
+        Program serves every size, list length, and count of boxes, points or values.
         """
         steps = self._steps
         if has_images(source):
             steps, source = read_images(steps, source)
-        return Program(steps.compile(source, points, layer, boxes, device), self._steps, steps)
+        runner = steps.compile(source, points, layer, boxes, device, parameters, bool(any_size))
+        return Program(runner, self._steps, steps)
 
     def to_json(self) -> str:
         """Returns the steps as versioned JSON, which the command line also reads."""

@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple, NoReturn, get_args
 
 import numpy as np
@@ -27,24 +27,42 @@ class Export(NamedTuple):
     manifest: dict[str, Any]
 
 
-def _carry_back(
-    function: Callable[[Floats, int, bool, list[float] | None], Floats],
+def _images(subject: str, image: Any, leading: tuple[int, ...]) -> NDArray[np.int64]:
+    """Returns one index for all positions, or one for each."""
+    if not isinstance(image, list | tuple) and not getattr(image, "ndim", 0):
+        return np.array([_checks.integer(subject, "image", image)], np.int64)
+    numbers = host_numbers(image, subject, "image")
+    if numbers.shape != leading[: numbers.ndim]:
+        raise ValueError(
+            f"[{subject}] image must be one index, or have the shape {leading}, got {numbers.shape}"
+        )
+    if not (np.abs(numbers) < 2**31).all() or (numbers % 1).any():
+        raise ValueError(f"[{subject}] image must hold whole numbers that fit in 32 bits")
+    numbers = numbers.reshape(numbers.shape + (1,) * (len(leading) - numbers.ndim))
+    return np.broadcast_to(numbers, leading).astype(np.int64).ravel()
+
+
+def _carry(
+    runner: _core.Runner,
+    subject: str,
     values: ArrayLike,
-    name: str,
-    length: int,
-    image: int,
+    image: ArrayLike,
     to: Frame,
     box: ArrayLike | None,
 ) -> Floats:
-    subject = f"to_source_{name}"
+    name, length = ("boxes", 4) if subject.endswith("boxes") else ("points", 2)
     if to not in get_args(Frame):
         raise ValueError(f'[{subject}] to must be "source" or "undistorted", got {to!r}')
     rows, leading = host_rows(values, subject, name, length)
     edges = None if box is None else host_numbers(box, subject, "box")
     if edges is not None and edges.shape != (4,):
         raise ValueError(f"[{subject}] box must be (x0, y0, x1, y1), got the shape {edges.shape}")
-    index = _checks.integer(subject, "image", image)
-    mapped = function(rows, index, to == "undistorted", None if edges is None else edges.tolist())
+    mapped: Floats = getattr(runner, subject)(
+        rows,
+        _images(subject, image, leading),
+        to == "undistorted",
+        None if edges is None else edges.tolist(),
+    )
     return mapped.reshape(*leading, length)
 
 
@@ -71,7 +89,7 @@ class Program:
         out: Any = None,
         device: Any = None,
         stream: Any = None,
-        parameters: Mapping[str, float] | None = None,
+        parameters: Mapping[str, Any] | None = None,
     ) -> Any:
         """Runs as a Pipeline does, on a source like the compiled one, whatever its strides.
 
@@ -79,13 +97,36 @@ class Program:
         call returns at once, and after one such call it can be captured in a CUDA graph.
         """
         if type(source) not in ARRAY_TYPES and has_images(source):
-            steps, source = read_images(self._stated, source, self._runner)
-            if not steps.equals(self._compiled):
-                raise ValueError(
-                    "[texture] a Pillow image of mode 1, P or PA is never blended, so one Program "
-                    "cannot serve both it and other sources; call the Pipeline instead"
-                )
+            source = self._read_images(source)
         return _run(self._runner, source, points, layer, boxes, out, device, stream, parameters)
+
+    def bind(
+        self,
+        source: Any,
+        *,
+        points: Any = None,
+        layer: Any = None,
+        boxes: Any = None,
+        parameters: Mapping[str, Any] | None = None,
+    ) -> Program:
+        """Returns the Program for these sizes and values, without planning or compiling.
+
+        Its shape, mask and positions are theirs, and a call that brings no others uses them.
+        Numbers on the host are copied. Points, and arrays on a GPU, are read when they are needed.
+        """
+        if has_images(source):
+            source = self._read_images(source)
+        runner = self._runner.bind(source, points, layer, boxes, parameters)
+        return Program(runner, self._stated, self._compiled)
+
+    def _read_images(self, source: Any) -> Any:
+        steps, source = read_images(self._stated, source, self._runner)
+        if not steps.equals(self._compiled):
+            raise ValueError(
+                "[texture] a Pillow image of mode 1, P or PA is never blended, so one Program "
+                "cannot serve both it and other sources; call the Pipeline instead"
+            )
+        return source
 
     @property
     def device(self) -> str:
@@ -123,7 +164,7 @@ class Program:
         self,
         points: ArrayLike,
         *,
-        image: int = 0,
+        image: ArrayLike = 0,
         to: Frame = "source",
         box: ArrayLike | None = None,
     ) -> Floats:
@@ -132,17 +173,17 @@ class Program:
         The result is a NumPy array, with NaN for a position that has no source.
 
         Args:
-            image: Which image of the batch the positions belong to.
+            image: Which image of the batch the positions belong to: one index, or one for each.
             to: "undistorted" stops before the lens.
-            box: For a Program with boxes, in place of `image`: the box of that image.
+            box: For a Program whose boxes are not bound: the box of that image.
         """
-        return _carry_back(self._runner.to_source_points, points, "points", 2, image, to, box)
+        return _carry(self._runner, "to_source_points", points, image, to, box)
 
     def to_source_boxes(
         self,
         boxes: ArrayLike,
         *,
-        image: int = 0,
+        image: ArrayLike = 0,
         to: Frame = "source",
         box: ArrayLike | None = None,
     ) -> Floats:
@@ -150,7 +191,33 @@ class Program:
 
         They are not clipped. The options are those of `to_source_points`.
         """
-        return _carry_back(self._runner.to_source_boxes, boxes, "boxes", 4, image, to, box)
+        return _carry(self._runner, "to_source_boxes", boxes, image, to, box)
+
+    def from_source_points(
+        self,
+        points: ArrayLike,
+        *,
+        image: ArrayLike = 0,
+        to: Frame = "source",
+        box: ArrayLike | None = None,
+    ) -> Floats:
+        """The reverse of `to_source_points`, with its options: it carries labels forwards.
+
+        `image` counts the images of the output. A position may land outside it, and one that has
+        no place becomes NaN.
+        """
+        return _carry(self._runner, "from_source_points", points, image, to, box)
+
+    def from_source_boxes(
+        self,
+        boxes: ArrayLike,
+        *,
+        image: ArrayLike = 0,
+        to: Frame = "source",
+        box: ArrayLike | None = None,
+    ) -> Floats:
+        """The reverse of `to_source_boxes`, with its options."""
+        return _carry(self._runner, "from_source_boxes", boxes, image, to, box)
 
     def explain(self) -> str:
         """Describes the passes that a call makes, and the method of each."""

@@ -8,11 +8,13 @@ from typing import Any, Literal, TypeVar
 from numpy.typing import ArrayLike
 
 from texloom._camera import Camera, lens_of
+from texloom._core import Parameter
 from texloom._frameworks import host_numbers, type_name
 
 Self = TypeVar("Self", bound="Steps")
 
 Numbers = float | ArrayLike
+Flags = bool | ArrayLike | Parameter
 Align = Literal["center", "corners", "origin"]
 Border = Literal["constant", "clamp", "repeat", "mirror", "mirror101"]
 Precision = Literal["exact", "fast"]
@@ -25,6 +27,16 @@ Units = Literal["index", "texel", "normalized", "grid", "grid_corners"]
 
 def _layer(step: str, layer: ArrayLike | None) -> ArrayLike | None:
     return None if layer is None else host_numbers(layer, step, "layer")
+
+
+def _supplied(step: str, name: str, value: Any, kinds: str = "iuf") -> Any:
+    """Returns a Parameter as it is, and numbers as the library takes them."""
+    return value if type(value) is Parameter else host_numbers(value, step, name, kinds)
+
+
+def _named(name: str, value: Any) -> Any:
+    is_array = isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0
+    return _supplied("map", name, value, "biuf") if is_array else value
 
 
 class Steps:
@@ -50,14 +62,18 @@ class Steps:
         """
         return self._append("normalize", locals())
 
-    def map(self: Self, expression: str, **parameters: float) -> Self:
+    def map(self: Self, expression: str, **parameters: Numbers | Parameter) -> Self:
         """Computes an expression for every pixel, as float32.
 
         It sees `c` (each channel in turn) or `r g b a`, the position `x y z`, and `parameters`,
         which a call can change without compiling again. It has arithmetic, comparisons, `?:` and
         `min max clamp abs floor round sqrt exp log pow mix`. A comma list makes one channel each.
+
+        A parameter is a number, or has the shape (images,), (images, channels) or (1, channels).
         """
-        return self._append("map", locals())
+        arguments = dict(locals())
+        named = {name: _named(name, value) for name, value in parameters.items()}
+        return self._append("map", arguments, parameters=named)
 
     def layout(self: Self, order: str) -> Self:
         """Orders the output's axes: "chw", "hwc", "cdhw", "slices4" and so on.
@@ -122,9 +138,19 @@ class Steps:
         """Keeps a rectangle whose left and top edges are `x` and `y`. An omitted one centres it."""
         return self._append("crop", locals())
 
+    def flip(self: Self, *, x: Flags = False, y: Flags = False, z: Flags = False) -> Self:
+        """Reverses axes, bit for bit. Each flag is one for all images, or one for each."""
+        arguments = dict(locals())
+        arrays = {
+            name: _supplied("flip", name, flag, "biuf")
+            for name, flag in (("x", x), ("y", y), ("z", z))
+            if type(flag) is not bool
+        }
+        return self._append("flip", arguments, **arrays)
+
     def warp(
         self: Self,
-        matrix: ArrayLike,
+        matrix: ArrayLike | Parameter,
         *,
         width: int | None = None,
         height: int | None = None,
@@ -136,16 +162,21 @@ class Steps:
         ignore: float | None = None,
         precision: Precision = "exact",
         like: SamplerLike | None = None,
+        antialias: bool = False,
     ) -> Self:
         """Samples where a 2x3, 3x3 or 3x4 matrix sends each output position, in index units.
 
         The output has the source's size unless one is given. See `sample` for the other options.
+
+        Args:
+            matrix: With a leading axis there is one for each image, and one frame gives a batch.
+            antialias: Takes the mean of as many samples as the source has texels under a pixel.
         """
-        return self._append("warp", locals(), matrix=host_numbers(matrix, "warp", "matrix"))
+        return self._append("warp", locals(), matrix=_supplied("warp", "matrix", matrix))
 
     def remap(
         self: Self,
-        points: ArrayLike,
+        points: ArrayLike | Parameter,
         *,
         filter: SamplerFilter = "linear",
         border: Border = "constant",
@@ -158,10 +189,10 @@ class Steps:
     ) -> Self:
         """Samples at a fixed map of source positions, such as (height, width, 2) of (x, y).
 
-        The pipeline keeps a copy of the map. For a map that changes, use `sample`, which also
-        describes the other options.
+        The pipeline keeps a copy of the map, unless it is a Parameter. See `sample` for the other
+        options.
         """
-        return self._append("remap", locals(), points=host_numbers(points, "remap", "points"))
+        return self._append("remap", locals(), points=_supplied("remap", "points", points))
 
     def sample(
         self: Self,
@@ -212,6 +243,7 @@ class Steps:
         cubic_a: float | None = None,
         ignore: float | None = None,
         precision: Precision = "exact",
+        rotation: ArrayLike | Parameter | None = None,
     ) -> Self:
         """Removes a lens's distortion.
 
@@ -220,6 +252,7 @@ class Steps:
             target: The pinhole camera of the output. By default it is the calibration's
                 projection, or else its own camera matrix.
             alpha: Chooses the target instead, from 0 (valid pixels only) to 1 (every pixel).
+            rotation: A 3x3 matrix that turns the view, or one for each image.
 
         See `sample` for the other options.
         """
@@ -230,6 +263,7 @@ class Steps:
             arguments,
             camera=[lens_of(each, "undistort", "camera") for each in cameras],
             target=None if target is None else [lens_of(target, "undistort", "target")],
+            rotation=None if rotation is None else _supplied("undistort", "rotation", rotation),
         )
 
     def median(

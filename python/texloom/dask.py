@@ -55,6 +55,9 @@ def apply(
         if step["step"] not in _PIXEL_STEPS + _SPATIAL_STEPS:
             known = ", ".join(_PIXEL_STEPS + _SPATIAL_STEPS)
             raise ValueError(f"[dask] {step['step']} cannot run in chunks; these can: {known}")
+        for name, value in (step.get("parameters") or {}).items():
+            if isinstance(value, dict | list):
+                raise ValueError(f"[dask] a parameter must be one number in the step, got {name}")
     if any(math.isnan(length) for length in array.shape):
         raise ValueError("[dask] the shape is unknown; call compute_chunk_sizes() first")
     source = Texture(_stand_in(array), format, layout)

@@ -23,42 +23,10 @@ bool fits(const Format& given, const Format& expected) {
 
 int plane_count(const TextureView& view) { return static_cast<int>(view.planes().size()); }
 
-const TextureView* boxes_of(const Call& call) {
-  return call.options.boxes ? &*call.options.boxes : nullptr;
-}
-
 void check_view(std::string_view role, const TextureView& view, const TextureDescription& expected,
                 const Device& device, Reach reach) {
-  const TextureDescription& given = view.description();
-  if (given.extent != expected.extent || given.layout != expected.layout ||
-      !fits(given.format, expected.format)) {
-    const bool prints_alike = given.to_string() == expected.to_string();
-    refuse(role, "the program was compiled for {}, got {}{}", expected.to_string(),
-           given.to_string(),
-           !prints_alike      ? ""
-           : given.format.yuv ? " with another matrix, range or chroma"
-                              : " with another number of channels");
-  }
-  if (view.device() != device && !(is_host(view) && reach == Reach::device_or_host)) {
-    refuse(role, "the program runs on {}, got memory on {}{}", device.name(), view.device().name(),
-           is_host(view)                           ? "; use run_from_host, or copy it there"
-           : view.device().name() == device.name() ? " in another context"
-                                                   : "");
-  }
-  check_memory(role, view);
-}
-
-void check_list(std::string_view role, const TextureView* view,
-                const std::optional<TextureDescription>& expected, const Device& device,
-                Reach reach) {
-  if (view != nullptr && expected) {
-    check_view(role, *view, *expected, device, reach);
-  } else if (expected) {
-    refuse(role, "the program was compiled for {}, got none", expected->to_string());
-  } else if (view != nullptr) {
-    refuse(role, "the program was compiled without {}, got {}", role,
-           view->description().to_string());
-  }
+  accepted(role, view.description(), expected, false);
+  check_place(role, view, device, reach);
 }
 
 bool overlaps(const TextureView& view, const Footprint& other, const Device& other_device) {
@@ -70,13 +38,13 @@ bool overlaps(const TextureView& view, const Footprint& other, const Device& oth
 }
 
 bool is_same_memory(const TextureView& a, const TextureView& b) {
-  const bool same_start = a.device().kind() == Device::Kind::opencl
+  const bool same_start = a.device().backend().capabilities().has_handles
                               ? a.planes()[0].offset == b.planes()[0].offset
                               : a.data() == b.data();
   return same_start && have_same_strides(a, b);
 }
 
-void check_target(const Signature& signature, const Call& call) {
+void check_target(const Schedule& schedule, const Call& call) {
   const Footprint written(call.target, 0);
   const Device& device = call.target.device();
   if (call.target.prepared() != nullptr) refuse("out", "a prepared texture is read-only");
@@ -85,73 +53,110 @@ void check_target(const Signature& signature, const Call& call) {
   }
   for (const TextureView& source : call.sources) {
     if (overlaps(source, written, device) &&
-        !(signature.works_in_place && is_same_memory(source, call.target))) {
+        !(schedule.works_in_place() && is_same_memory(source, call.target))) {
       refuse("out",
              "the output overlaps the source; only per-pixel steps work in place, with the same "
              "address, sample size and strides");
     }
   }
-  for (const TextureView* list : {call.points, call.layers, boxes_of(call)}) {
+  for (const TextureView* list : call.arguments) {
     if (list != nullptr && overlaps(*list, written, device)) {
       refuse("out", "the output overlaps a list that the run reads");
     }
   }
 }
 
-void check_workspace(const Signature& signature, const Call& call, const Workspace& workspace) {
-  const std::int64_t bytes = signature.workspace_bytes;
-  if (workspace.device() != signature.device || workspace.bytes() < bytes) {
-    refuse("workspace", "expected {} bytes on {}, got {} on {}", bytes, signature.device.name(),
+void check_workspace(const Executable& executable, const Call& call, const Workspace& workspace,
+                     std::int64_t least) {
+  const Device& device = executable.device();
+  if (workspace.device() != device || workspace.bytes() < least) {
+    refuse("workspace", "expected {} bytes on {}, got {} on {}", least, device.name(),
            workspace.bytes(), workspace.device().name());
   }
+  const std::int64_t bytes = std::min(executable.schedule().workspace_bytes(), workspace.bytes());
   if (bytes == 0) return;
-  signature.device.backend().check_range(workspace.data(), 0, bytes);
-  const Footprint used(workspace.data(), bytes, signature.device);
+  device.backend().check_range(workspace.data(), 0, bytes);
+  const Footprint used(workspace.data(), bytes, device);
   const auto require_apart = [&](const TextureView* view) {
-    if (view != nullptr && overlaps(*view, used, signature.device)) {
+    if (view != nullptr && overlaps(*view, used, device)) {
       refuse("workspace", "it overlaps {}", view->description().to_string());
     }
   };
   for (const TextureView& source : call.sources) require_apart(&source);
-  for (const TextureView* view : {&call.target, call.points, call.layers, boxes_of(call)})
-    require_apart(view);
-}
-
-void check_parameters(const std::vector<std::string>& names, const Parameters& parameters) {
-  for (const auto& [name, value] : parameters) {
-    if (std::find(names.begin(), names.end(), name) != names.end()) continue;
-    if (names.empty()) refuse("parameters", "the pipeline has none, got '{}'", name);
-    refuse("parameters", "the pipeline has {}, got '{}'", fmt::join(names, ", "), name);
-  }
+  for (const TextureView* view : call.arguments) require_apart(view);
+  require_apart(&call.target);
 }
 
 }  // namespace
 
-Call Call::of(std::span<const TextureView> sources, const TextureView& target,
-              const RunOptions& options) {
-  return {sources, target, options.points ? &*options.points : nullptr,
-          options.layers ? &*options.layers : nullptr, options};
+void check_call(const Executable& executable, const Call& call, Reach reach,
+                std::int64_t workspace_bytes) {
+  const Device& device = executable.device();
+  const Inputs& inputs = executable.inputs();
+  for (std::size_t i = 0; i < call.sources.size(); ++i) {
+    check_view("source", call.sources[i], inputs.sources[i], device, reach);
+  }
+  check_view("out", call.target, executable.output(), device, reach);
+  for (std::size_t i = 0; i < inputs.arguments.size(); ++i) {
+    const plan::Argument& argument = inputs.arguments[i];
+    if (call.arguments[i] == nullptr) continue;
+    check_view(argument.subject(), *call.arguments[i], argument.description, device,
+               argument.name[0] == '@' ? Reach::device_or_host : reach);
+  }
+  check_parameter_names(executable.plan(), call.parameters);
+  for (const auto& [name, is_required] : executable.plan().parameters) {
+    if (is_required && !call.parameters.contains(name)) {
+      refuse("parameters", "expected a value for the parameter '{}', got none", name);
+    }
+  }
+  // Ordering a stream after itself only refuses one of another device.
+  device.order(call.stream, call.stream);
+  if (executable.output().extent.samples() == 0) return;
+  check_target(executable.schedule(), call);
+  if (call.workspace) check_workspace(executable, call, *call.workspace, workspace_bytes);
 }
 
-void check_call(const Signature& signature, const Call& call, Reach reach) {
-  const Device& device = signature.device;
-  if (call.sources.size() != signature.sources.size()) {
-    refuse("source", "the program was compiled for {} frames, got {}", signature.sources.size(),
-           call.sources.size());
+TextureDescription accepted(std::string_view role, const TextureDescription& given,
+                            const TextureDescription& compiled, bool any_size) {
+  const TextureDescription expected = any_size ? plan::resized(compiled, given.extent) : compiled;
+  if (given.extent != expected.extent || given.layout != expected.layout ||
+      !fits(given.format, expected.format)) {
+    refuse_other(role, given, compiled);
   }
-  for (std::size_t i = 0; i < call.sources.size(); ++i) {
-    check_view("source", call.sources[i], signature.sources[i], device, reach);
+  return expected;
+}
+
+void refuse_other(std::string_view role, const TextureDescription& given,
+                  const TextureDescription& compiled) {
+  const bool prints_alike = given.to_string() == compiled.to_string();
+  refuse(role, "the program was compiled for {}, got {}{}", compiled.to_string(), given.to_string(),
+         !prints_alike      ? ""
+         : given.format.yuv ? " with another matrix, range or chroma"
+                            : " with another number of channels");
+}
+
+void check_place(std::string_view role, const TextureView& view, const Device& device,
+                 Reach reach) {
+  if (view.device() != device && !(is_host(view) && reach == Reach::device_or_host)) {
+    refuse(role, "the program runs on {}, got memory on {}{}", device.name(), view.device().name(),
+           is_host(view)                           ? "; use run_from_host, or copy it there"
+           : view.device().name() == device.name() ? " in another context"
+                                                   : "");
   }
-  check_view("out", call.target, signature.output, device, reach);
-  check_list("points", call.points, signature.points, device, reach);
-  check_list("layers", call.layers, signature.layers, device, reach);
-  check_list("boxes", boxes_of(call), signature.boxes, device, Reach::device_or_host);
-  check_parameters(signature.parameter_names, call.options.parameters);
-  // Ordering a stream after itself only refuses one of another device.
-  device.order(call.options.stream, call.options.stream);
-  if (signature.output.extent.samples() == 0) return;
-  check_target(signature, call);
-  if (call.options.workspace) check_workspace(signature, call, *call.options.workspace);
+  check_memory(role, view);
+}
+
+void check_parameter_names(const plan::Plan& plan, const Parameters& parameters) {
+  for (const auto& [name, value] : parameters) {
+    if (plan.parameters.contains(name)) continue;
+    if (plan.arguments.contains("@" + name)) {
+      refuse("parameters", "the program was compiled for an array of '{}', got one number", name);
+    }
+    if (plan.parameters.empty()) refuse("parameters", "the pipeline has none, got '{}'", name);
+    std::vector<std::string_view> names;
+    for (const auto& [known, is_required] : plan.parameters) names.push_back(known);
+    refuse("parameters", "the pipeline has {}, got '{}'", fmt::join(names, ", "), name);
+  }
 }
 
 void check_memory(std::string_view role, const TextureView& view) {

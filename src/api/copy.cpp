@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "api/checks.h"
 #include "api/staging.h"
 #include "core/footprint.h"
 #include "core/refuse.h"
@@ -79,15 +80,18 @@ void move_samples(const TextureView& from, const TextureView& to, const Device& 
   const Layout& axes = (is_sliced ? from : to).description().layout;
   const TextureView source = bare(from, axes);
   const TextureView target = bare(to, axes);
-  plan::Planner planner({.sources = {&source.description(), 1}});
+  const detail::Inputs inputs{.sources = {source.description()}};
+  const plan::Run run = inputs.run();
+  plan::Planner planner(run, {});
   planner.set_layout(target.description().layout);
-  const detail::Executable executable({device, {source.description()}}, std::move(planner).finish(),
-                                      true);
+  const auto compiled = std::make_shared<detail::Compiled>(detail::Target{device});
+  compiled->add(std::move(planner).finish(), inputs);
+  const detail::Executable executable(compiled, inputs);
 
   const RunOptions options{.stream = stream};
-  const auto call = detail::Call::of({&source, 1}, target, options);
-  check_call(executable.signature(), call, detail::Reach::device_or_host);
-  from.device() == to.device() ? executable.run(call, {}) : run_staged(executable, call);
+  const detail::Call call = executable.call_of({&source, 1}, target, options, options.parameters);
+  check_call(executable, call, detail::Reach::device_or_host, 0);
+  from.device() == to.device() ? executable.run(call) : run_staged(executable, call);
 }
 
 void check_sides(const TextureView& from, const TextureView& to) {
@@ -114,7 +118,7 @@ void copy(const TextureView& from, const TextureView& to, const Stream& stream) 
   check_sides(from, to);
   if (to.description().extent.samples() == 0) return;
   const Device& device = is_host(from) ? to.device() : from.device();
-  const Stream used = device.kind() == Device::Kind::cpu ? Stream() : stream;
+  const Stream used = is_host(device) ? Stream() : stream;
   device.order(used, used);
   if (from.device() != to.device() && transfer(from, to, used)) return;
   for (int plane = 0; plane < std::ssize(from.planes()); ++plane) {

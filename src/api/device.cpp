@@ -11,7 +11,6 @@
 #include "core/refuse.h"
 #include "cpu/backend.h"
 #include "gpu/backends.h"
-#include "gpu/drivers/driver.h"
 #include "texloom/check.h"
 
 namespace texloom {
@@ -167,13 +166,14 @@ std::string why_unusable(std::string_view device) {
   }
 }
 
-Device::Kind Device::kind() const { return backend_->kind(); }
+Device::Kind Device::kind() const { return backend_->capabilities().kind; }
 int Device::index() const { return backend_->index(); }
 std::string Device::hardware() const { return backend_->hardware(); }
 
 std::string Device::name() const {
-  if (kind() == Kind::cpu) return "cpu";
-  return fmt::format("{}:{}", kind() == Kind::cuda ? "cuda" : "opencl", index());
+  const detail::Capabilities& capabilities = backend_->capabilities();
+  return capabilities.is_host ? std::string(capabilities.api)
+                              : fmt::format("{}:{}", capabilities.api, index());
 }
 
 Stream Device::make_stream() const {
@@ -187,7 +187,7 @@ Stream Device::make_stream() const {
 Stream Device::default_stream() const {
   Stream stream;
   stream.backend_ = backend_;
-  if (kind() != Kind::cpu) stream.handle_ = static_cast<gpu::Driver&>(*backend_).default_stream();
+  stream.handle_ = backend_->default_stream();
   return stream;
 }
 

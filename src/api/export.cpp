@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "api/boxes.h"
+#include "api/executable.h"
+#include "api/lowering.h"
 #include "core/arithmetic.h"
 #include "core/names.h"
 #include "core/refuse.h"
@@ -37,8 +38,8 @@ bool is_texture_form(const std::string& form, gpu::Language language) {
 }
 
 /// Declares one buffer that holds dense arrays, one after the other.
-std::vector<TextureView> declare_buffer(exports::Recorder& recorder, const char* name, Role role,
-                                        std::span<const TextureDescription> arrays) {
+std::vector<TextureView> declare_buffer(exports::Recorder& recorder, const std::string& name,
+                                        Role role, std::span<const TextureDescription> arrays) {
   exports::Resource resource{name, role};
   for (const TextureDescription& array : arrays) {
     resource.arrays.push_back({array, round_up(resource.bytes, frame_alignment)});
@@ -55,38 +56,78 @@ std::vector<TextureView> declare_buffer(exports::Recorder& recorder, const char*
   return views;
 }
 
-exports::Manifest buffer_form(const detail::Executable& executable, gpu::Language language) {
-  const auto* boxes = dynamic_cast<const detail::BoxExecutable*>(&executable);
-  if (boxes != nullptr && !boxes->kernel_reads_boxes()) {
-    refuse("export",
-           "boxes need a linear resize to a width and a height, without antialias or like; other "
-           "steps are planned anew for each run");
-  }
-  const auto recorder = std::make_shared<exports::Recorder>(language);
-  detail::Signature signature = executable.signature();
-  signature.device = Device();
-  const auto list = [&](const char* name, const std::optional<TextureDescription>& description) {
-    if (!description) return std::optional<TextureView>();
-    return std::optional(declare_buffer(*recorder, name, Role::input, {&*description, 1})[0]);
-  };
-  const std::vector sources = declare_buffer(*recorder, "source", Role::input, signature.sources);
-  RunOptions options{.points = list("points", signature.points),
-                     .layers = list("layers", signature.layers)};
-  if (boxes != nullptr) options.points = boxes->as_points(*list("boxes", signature.boxes));
-  const TextureView target =
-      declare_buffer(*recorder, "target", Role::output, {&signature.output, 1})[0];
+/// The Program's descriptions, without the values that it was bound to.
+detail::Inputs unbound_inputs(const detail::Executable& executable) {
+  detail::Inputs inputs = executable.inputs();
+  for (plan::Argument& argument : inputs.arguments)
+    argument = {argument.name, argument.description};
+  return inputs;
+}
 
-  const detail::Executable recorded(signature, executable.plan(), executable.has_fast_paths(),
-                                    recorder.get());
+void check_exported(const plan::Argument& argument, plan::Reading reading) {
+  const std::string_view name = argument.subject();
+  if (reading == plan::Reading::on_host) {
+    refuse("export",
+           "these steps need the numbers of '{}' on the host; boxes need a resize to a width and a "
+           "height, and layers a batch of one size",
+           name);
+  }
+  if (argument.name[0] == '@' && exports::is_resource_name(name)) {
+    refuse("export", "a parameter's array must not have the name of another resource, got '{}'",
+           name);
+  }
+}
+
+exports::Manifest buffer_form(const detail::Executable& executable, gpu::Language language) {
+  const auto recorder = std::make_shared<exports::Recorder>(language);
+  const detail::Inputs inputs = unbound_inputs(executable);
+  const std::vector sources = declare_buffer(*recorder, "source", Role::input, inputs.sources);
+  std::vector<TextureView> arguments;
+  for (const plan::Argument& argument : inputs.arguments) {
+    arguments.push_back(declare_buffer(*recorder, std::string(argument.subject()), Role::input,
+                                       {&argument.description, 1})[0]);
+  }
+  const TextureView target =
+      declare_buffer(*recorder, "target", Role::output, {&executable.output(), 1})[0];
+
+  const detail::Target recording{.fast_paths = executable.compiled()->target().fast_paths,
+                                 .recorder = recorder.get()};
+  const detail::Executable recorded(std::make_shared<detail::Compiled>(recording), inputs);
+  const RunOptions none;
+  detail::Call call{sources, target, {}, inputs.parameters, none.stream, none.workspace};
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    check_exported(inputs.arguments[i], recorded.ready_plan().reading_of(i));
+    call.arguments[i] = &arguments[i];
+  }
   detail::Address workspace;
-  if (const std::int64_t bytes = recorded.signature().workspace_bytes; bytes > 0) {
+  if (const std::int64_t bytes = recorded.schedule().workspace_bytes(); bytes > 0) {
     workspace.data = recorder->add({"workspace", Role::scratch, bytes});
   }
-  recorded.run(detail::Call::of(sources, target, options), workspace);
+  recorded.run(call, workspace);
+
   exports::Manifest manifest = recorder->manifest();
   manifest.passes =
-      recorded.explain_as(exports::language_names[static_cast<std::size_t>(language)]);
+      recorded.schedule().explain(exports::language_names[static_cast<std::size_t>(language)]);
   return manifest;
+}
+
+exports::Manifest texture_form(const detail::Executable& executable) {
+  const detail::Inputs inputs = unbound_inputs(executable);
+  for (const plan::Argument& argument : inputs.arguments) {
+    const bool is_list = argument.name == "points" ||
+                         (argument.name == "layers" && inputs.run().find("points") != nullptr);
+    if (is_list) continue;
+    refuse("export", "the texture form does not serve {}; use the buffer form",
+           argument.name[0] == '@' ? "an array for a parameter" : argument.name);
+  }
+  const plan::Plan plan = detail::make_plan(inputs.run(), {});
+  const std::vector<plan::PassSizes> sizes =
+      plan.bind(inputs.run()).value_or(plan::Values()).passes;
+  std::vector<plan::Pass> passes;
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    passes.push_back(sized(plan.passes[i].pass, sizes[i], {0, sizes[i].target.batch}));
+  }
+  return exports::texture_form(passes, inputs.parameters);
 }
 
 }  // namespace
@@ -102,11 +143,8 @@ Export Program::export_kernels(const ExportOptions& options) const {
   if (output_description().extent.samples() == 0) {
     refuse("export", "expected an output with texels, got {}", output_description().to_string());
   }
-  if (has_textures && executable_->signature().boxes) {
-    refuse("export", "the texture form does not serve boxes; use the buffer form");
-  }
-  const exports::Manifest manifest = has_textures ? exports::texture_form(executable_->plan())
-                                                  : buffer_form(*executable_, language);
+  const exports::Manifest manifest =
+      has_textures ? texture_form(*executable_) : buffer_form(*executable_, language);
   return {manifest.source(options.name), manifest.json(options.name)};
 }
 

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <list>
 #include <memory>
-#include <mutex>
 
 #include "plan/backend.h"
 
@@ -17,9 +16,7 @@ class MemoryPool {
   struct Block {
     std::shared_ptr<Allocation> memory;
     std::int64_t bytes = 0;
-    void* stream = nullptr;
-    /// Tells apart the streams that share CUDA's per-thread handle.
-    std::uint64_t thread = 0;
+    QueueId queue;
     /// A CUDA graph holds its address.
     bool is_captured = false;
   };
@@ -56,7 +53,6 @@ class MemoryPool {
   void take_back(std::list<Block>& block) noexcept;
 
   Device device_;
-  mutable std::mutex mutex_;
   /// The most recently used comes first.
   std::list<Block> idle_;
 };

@@ -35,8 +35,13 @@ Pipeline Pipeline::normalize(const NormalizeOptions& options) const {
   return with(make_step(steps::Normalize{options}));
 }
 
-Pipeline Pipeline::map(std::string_view expression, const Parameters& parameters) const {
-  return with(make_step(steps::Map{std::string(expression), parameters}));
+Pipeline Pipeline::map(std::string_view expression, const Parameters& parameters,
+                       const Arrays& arrays) const {
+  Arrays all = arrays;
+  for (const auto& [name, number] : parameters) {
+    if (!all.emplace(name, number).second) refuse("map", "{:.60} is given twice", name);
+  }
+  return with(make_step(steps::Map{std::string(expression), std::move(all)}));
 }
 
 Pipeline Pipeline::layout(std::string_view order) const {
@@ -45,6 +50,10 @@ Pipeline Pipeline::layout(std::string_view order) const {
 
 Pipeline Pipeline::crop(const CropOptions& options) const {
   return with(make_step(steps::Crop{options}));
+}
+
+Pipeline Pipeline::flip(const FlipOptions& options) const {
+  return with(make_step(steps::Flip{options}));
 }
 
 Pipeline Pipeline::upsample(const UpsampleOptions& options) const {
@@ -107,6 +116,16 @@ std::vector<StepValues> Pipeline::steps() const {
 
 bool Pipeline::operator==(const Pipeline& other) const {
   return std::ranges::equal(steps_, other.steps_, same_step);
+}
+
+std::size_t Pipeline::hash() const {
+  std::uint64_t hash = 0;
+  for (const StepPointer& step : steps_) hash = steps::mixed(hash, step->hash());
+  return hash;
+}
+
+bool Pipeline::has_structure_of(const Pipeline& other) const {
+  return detail::have_one_structure(steps_, other.steps_);
 }
 
 Pipeline Pipeline::with(StepPointer step) const {

@@ -118,7 +118,9 @@ class Reader {
       case OptionKind::cameras:
         return cameras(value);
       case OptionKind::array:
-        return value.is_object() ? flat_array(value) : nested_array(value);
+        return array(value);
+      case OptionKind::flags:
+        return value.is_boolean() ? OptionValue(value.get<bool>()) : array(value);
       case OptionKind::parameters:
         return parameters(value);
     }
@@ -138,6 +140,7 @@ class Reader {
     if (text == "nan") return std::numeric_limits<double>::quiet_NaN();
     if (text == "inf") return std::numeric_limits<double>::infinity();
     if (text == "-inf") return -std::numeric_limits<double>::infinity();
+    if (value.is_boolean() && option_.kind == OptionKind::flags) return value.get<bool>() ? 1 : 0;
     return expect(value, value.is_number()).get<double>();
   }
 
@@ -155,6 +158,16 @@ class Reader {
     std::vector<Camera> all;
     for (const Json& item : value) all.push_back(camera(item));
     return all;
+  }
+
+  Array array(const Json& value) const {
+    const Json& name = member(value, "parameter");
+    if (name.is_null()) return value.is_object() ? flat_array(value) : nested_array(value);
+    require_keys(value, step_, std::to_array<std::string_view>({"parameter"}));
+    if (!name.is_string()) {
+      refuse(step_, "the parameter for {} must be a name, got {}", option_.name, excerpt(name));
+    }
+    return Parameter(name.get<std::string>());
   }
 
   Array flat_array(const Json& object) const {
@@ -194,10 +207,10 @@ class Reader {
     for (const Json& item : value) flatten(item, shape.subspan(1), values);
   }
 
-  Parameters parameters(const Json& object) const {
-    Parameters all;
+  Arrays parameters(const Json& object) const {
+    Arrays all;
     for (const auto& entry : expect(object, object.is_object()).items()) {
-      all.emplace(entry.key(), number(entry.value()));
+      all.emplace(entry.key(), array(entry.value()));
     }
     return all;
   }

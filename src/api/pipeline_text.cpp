@@ -54,13 +54,15 @@ struct ToPython {
   }
 
   std::string operator()(const Array& array) const {
+    if (!array.parameter().empty()) return fmt::format("Parameter('{}')", array.parameter());
     const std::vector<double>& values = array.values();
     if (!values.empty() && values.size() <= max_printed_values && array.shape().size() <= 4)
       return nested(array.shape(), values);
     return fmt::format("<array {}>", steps::shape_text(array.shape()));
   }
 
-  std::string operator()(const Parameters& parameters) const {
+  template <class Number>
+  std::string operator()(const std::map<std::string, Number, std::less<>>& parameters) const {
     return joined(parameters,
                   [&](const auto& entry) { return entry.first + "=" + (*this)(entry.second); });
   }

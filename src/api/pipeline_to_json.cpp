@@ -39,6 +39,7 @@ struct ToJson {
   }
 
   ordered_json operator()(const Array& array) const {
+    if (!array.parameter().empty()) return {{"parameter", array.parameter()}};
     const std::vector<double>& values = array.values();
     if (!values.empty() && values.size() <= max_nested_values && array.shape().size() <= 4)
       return nested(array.shape(), values);
@@ -47,7 +48,8 @@ struct ToJson {
     return flat;
   }
 
-  ordered_json operator()(const Parameters& parameters) const {
+  template <class Number>
+  ordered_json operator()(const std::map<std::string, Number, std::less<>>& parameters) const {
     ordered_json object = ordered_json::object();
     for (const auto& [name, number] : parameters) object[name] = (*this)(number);
     return object;

@@ -1,50 +1,50 @@
 #include "texloom/program.h"
 
-#include "api/boxes.h"
+#include <algorithm>
+
+#include "api/checks.h"
+#include "api/executable.h"
 #include "api/staging.h"
 #include "core/refuse.h"
-#include "texloom/interrupt.h"
 
 namespace texloom {
 namespace {
 
-using detail::Call;
+using detail::Executable;
 using detail::Reach;
 
-void check_image(const detail::Executable& executable, std::string_view subject,
-                 std::int64_t image) {
-  const TextureDescription& output = executable.plan().output;
-  if (output.layout.spatial_rank() != 2) {
-    refuse(subject, "expected a 2D output, got layout {}", output.layout.name());
+void run_checked(const Executable& own, std::span<const TextureView> frames,
+                 const TextureView& target, const RunOptions& options, Reach reach) {
+  std::optional<Executable> other;
+  if (!own.serves(frames, options)) {
+    std::vector<TextureDescription> sources;
+    sources.reserve(frames.size());
+    for (const TextureView& frame : frames) sources.push_back(frame.description());
+    other.emplace(own.compiled(), own.inputs_for(own.inputs().steps, sources, options));
   }
-  if (image < 0 || image >= output.extent.batch) {
-    refuse(subject, "the output has {} images, got image {}", output.extent.batch, image);
-  }
-}
+  const Executable& executable = other ? *other : own;
 
-/// Applies `back` to a trace and each of `items`.
-template <class Item, class Back>
-std::vector<Item> to_source(const detail::Executable& executable, std::span<const Item> items,
-                            const ToSourceOptions& options, Back back) {
-  const auto* boxes = dynamic_cast<const detail::BoxExecutable*>(&executable);
-  if ((boxes != nullptr) != options.box.has_value()) {
-    refuse("to_source", "a program {} boxes needs {} box that the image was cut from, got {}",
-           options.box ? "without" : "with", options.box ? "no" : "the",
-           options.box ? "one" : "none");
+  const Parameters& bound = executable.inputs().parameters;
+  Parameters merged;
+  if (!bound.empty() && !options.parameters.empty()) {
+    merged = options.parameters;
+    merged.insert(bound.begin(), bound.end());
   }
-  std::vector<plan::TraceStep> steps_of_box;
-  if (options.box) {
-    steps_of_box = boxes->trace_steps_of(*options.box);
+  const detail::Call call = executable.call_of(frames, target, options,
+                                               bound.empty()    ? options.parameters
+                                               : merged.empty() ? bound
+                                                                : merged);
+  // Other sizes may need more than the Program has asked for, and then use its own memory.
+  check_call(executable, call, reach,
+             std::min(own.schedule().workspace_bytes(), executable.schedule().workspace_bytes()));
+  const auto needs_copy = [&](const TextureView* list) {
+    return list != nullptr && list->device() != own.device();
+  };
+  if (reach == Reach::device && std::ranges::none_of(call.arguments, needs_copy)) {
+    executable.run(call);
   } else {
-    check_image(executable, "to_source", options.image);
+    run_staged(executable, call);
   }
-  plan::Trace trace = options.box ? plan::Trace(steps_of_box, 0)
-                                  : plan::Trace(executable.plan().trace_steps, options.image);
-  if (options.to == Frame::undistorted) trace = trace.after_lens();
-  std::vector<Item> sources;
-  sources.reserve(items.size());
-  for (const Item& item : items) sources.push_back((trace.*back)(item));
-  return sources;
 }
 
 }  // namespace
@@ -56,9 +56,7 @@ void Program::run(const TextureView& source, const TextureView& target,
 
 void Program::run(std::span<const TextureView> frames, const TextureView& target,
                   const RunOptions& options) const {
-  const Call call = Call::of(frames, target, options);
-  check_call(executable_->signature(), call, Reach::device);
-  executable_->run(call, {});
+  run_checked(*executable_, frames, target, options, Reach::device);
 }
 
 void Program::run_from_host(const TextureView& source, const TextureView& target,
@@ -68,58 +66,32 @@ void Program::run_from_host(const TextureView& source, const TextureView& target
 
 void Program::run_from_host(std::span<const TextureView> frames, const TextureView& target,
                             const RunOptions& options) const {
-  const Call call = Call::of(frames, target, options);
-  check_call(executable_->signature(), call, Reach::device_or_host);
-  run_staged(*executable_, call);
+  run_checked(*executable_, frames, target, options, Reach::device_or_host);
 }
 
-const Device& Program::device() const { return executable_->signature().device; }
-
-const TextureDescription& Program::output_description() const {
-  return executable_->signature().output;
+Program Program::bind(const TextureDescription& source, const RunOptions& options) const {
+  return bind({&source, 1}, options);
 }
+
+Program Program::bind(std::span<const TextureDescription> frames, const RunOptions& options) const {
+  const Executable& own = *executable_;
+  detail::check_parameter_names(own.plan(), options.parameters);
+  return Program(std::make_shared<const Executable>(
+      own.compiled(), own.inputs_for(own.inputs().steps, frames, options)));
+}
+
+const Device& Program::device() const { return executable_->device(); }
+
+const TextureDescription& Program::output_description() const { return executable_->output(); }
 
 Texture Program::make_output() const { return Texture(output_description(), device()); }
-std::int64_t Program::workspace_bytes() const { return executable_->signature().workspace_bytes; }
+
+std::int64_t Program::workspace_bytes() const { return executable_->schedule().workspace_bytes(); }
+
 Workspace Program::make_workspace() const { return {workspace_bytes(), device()}; }
-std::int64_t Program::held_bytes() const { return executable_->held_bytes(); }
 
-std::vector<std::array<double, 2>> Program::to_source_points(
-    std::span<const std::array<double, 2>> points, const ToSourceOptions& options) const {
-  return to_source(*executable_, points, options, &plan::Trace::source_point);
-}
+std::int64_t Program::held_bytes() const { return executable_->compiled()->held_bytes(); }
 
-std::vector<std::array<double, 4>> Program::to_source_boxes(
-    std::span<const std::array<double, 4>> boxes, const ToSourceOptions& options) const {
-  return to_source(*executable_, boxes, options, &plan::Trace::source_box);
-}
-
-std::optional<Camera> Program::camera(std::int64_t image) const {
-  const TextureDescription& output = output_description();
-  if (output.layout.spatial_rank() != 2 || output.extent.samples() == 0) return std::nullopt;
-  check_image(*executable_, "camera", image);
-  return plan::Trace(executable_->plan().trace_steps, image)
-      .camera({output.extent.width, output.extent.height, 1});
-}
-
-Texture Program::valid_mask(std::int64_t image) const {
-  check_image(*executable_, "valid_mask", image);
-  if (executable_->signature().boxes) {
-    refuse("valid_mask", "expected a program with a fixed geometry, got one with boxes");
-  }
-  const plan::Trace trace(executable_->plan().trace_steps, image);
-  const Extent& extent = output_description().extent;
-  Texture mask({Type::boolean, "hw", {extent.width, extent.height}});
-  auto* pixel = static_cast<bool*>(mask.data());
-  for (std::int64_t y = 0; y < extent.height; ++y) {
-    InterruptCheck::poll();
-    for (std::int64_t x = 0; x < extent.width; ++x) {
-      *pixel++ = trace.came_from_source({static_cast<double>(x), static_cast<double>(y)});
-    }
-  }
-  return mask;
-}
-
-std::string Program::explain() const { return executable_->explain(); }
+std::string Program::explain() const { return executable_->schedule().explain(device().name()); }
 
 }  // namespace texloom

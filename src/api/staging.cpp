@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "api/checks.h"
 #include "core/arithmetic.h"
 #include "core/footprint.h"
 
@@ -110,7 +111,7 @@ enum class Direction : std::uint8_t { up, down };
 
 void transfer(const Executable& executable, const Piece& piece, Direction direction, void* memory,
               void* stream) {
-  Backend& backend = executable.signature().device.backend();
+  Backend& backend = executable.device().backend();
   const auto send = [&](void* host) {
     const Transfer bytes{host, memory, piece.offset, piece.bytes};
     direction == Direction::up ? backend.upload(bytes, stream) : backend.download(bytes, stream);
@@ -119,7 +120,7 @@ void transfer(const Executable& executable, const Piece& piece, Direction direct
     send(piece.host);
     return;
   }
-  const MemoryPool::Lease lease = executable.host_staging().lend(piece.bytes);
+  const MemoryPool::Lease lease = executable.compiled()->host_staging.lend(piece.bytes);
   const TextureView dense(lease.memory().data(), piece.packed->description());
   if (direction == Direction::up) copy(*piece.packed, dense);
   send(dense.data());
@@ -129,41 +130,48 @@ void transfer(const Executable& executable, const Piece& piece, Direction direct
 }  // namespace
 
 void run_staged(const Executable& executable, const Call& call) {
-  const Signature& signature = executable.signature();
-  const Device& device = signature.device;
-  if (device.kind() == Device::Kind::cpu || signature.output.extent.samples() == 0) {
-    executable.run(call, {});
+  const Device& device = executable.device();
+  if (is_host(device) || executable.output().extent.samples() == 0) {
+    executable.run(call);
     return;
   }
 
   Placement placement;
   std::vector<StandIn> inputs;
   for (const TextureView& source : call.sources) inputs.push_back(placement.source(source));
-  for (const TextureView* list : {call.points, call.layers}) {
+  for (const TextureView* list : call.arguments) {
     if (list != nullptr) inputs.push_back(placement.source(*list));
   }
   const StandIn output = placement.target(call.target);
-  const std::int64_t workspace_offset =
-      placement.reserve(call.options.workspace ? 0 : signature.workspace_bytes);
+  const std::int64_t workspace_bytes = executable.schedule().workspace_bytes();
+  const bool has_workspace = call.workspace && call.workspace->bytes() >= workspace_bytes;
+  const std::int64_t workspace_offset = placement.reserve(has_workspace ? 0 : workspace_bytes);
 
   const MemoryPool::Lease lease =
-      executable.staging().lend(std::max<std::int64_t>(placement.bytes, 1));
+      executable.compiled()->staging.lend(std::max<std::int64_t>(placement.bytes, 1));
   void* const memory = lease.memory().data();
   std::vector<TextureView> views;
   views.reserve(inputs.size());
   for (const StandIn& input : inputs) views.push_back(input.in(memory, device));
   const TextureView target = output.in(memory, device);
-  const Call staged{std::span(views).first(call.sources.size()), target,
-                    call.points != nullptr ? &views[call.sources.size()] : nullptr,
-                    call.layers != nullptr ? &views.back() : nullptr, call.options};
+  Call staged{std::span(views).first(call.sources.size()),
+              target,
+              call.arguments,
+              call.parameters,
+              call.stream,
+              call.workspace};
+  std::size_t next = call.sources.size();
+  for (const TextureView*& list : staged.arguments) {
+    if (list != nullptr) list = &views[next++];
+  }
 
-  void* const stream = call.options.stream.handle();
+  void* const stream = call.stream.handle();
   try {
     for (const Piece& piece : placement.uploads) {
       transfer(executable, piece, Direction::up, memory, stream);
     }
-    executable.run(staged, call.options.workspace ? Address{call.options.workspace->data()}
-                                                  : Address{memory, workspace_offset});
+    executable.run(staged,
+                   has_workspace ? std::nullopt : std::optional(Address{memory, workspace_offset}));
     for (const Piece& piece : placement.downloads) {
       transfer(executable, piece, Direction::down, memory, stream);
     }

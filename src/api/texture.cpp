@@ -37,6 +37,14 @@ Texture Texture::pinned(const TextureDescription& description, const Device& dev
   return memory ? Texture(std::move(memory), description, Device()) : Texture(description);
 }
 
+Texture TextureView::prepare(const Device& device, const Stream& stream) const {
+  Texture texture(description_, device);
+  copy(*this, texture, stream);
+  texture.prepared_ =
+      std::make_shared<detail::Prepared>(device.backend().prepare_copies(texture, stream));
+  return texture;
+}
+
 Workspace::Workspace(std::int64_t bytes, const Device& device)
     : memory_(device.backend().allocate(std::max<std::int64_t>(workspace_size(bytes), 1),
                                         detail::Use::caller)),
@@ -48,7 +56,7 @@ Workspace::Workspace(void* data, std::int64_t bytes, Device device)
     : data_(data), bytes_(workspace_size(bytes)), device_(std::move(device)) {
   if (data == nullptr && bytes > 0) refuse("workspace", "expected memory, got a null pointer");
   const std::uintptr_t excess = reinterpret_cast<std::uintptr_t>(data) % 16;
-  if (device_.kind() != Device::Kind::opencl && excess != 0) {
+  if (!device_.backend().capabilities().has_handles && excess != 0) {
     refuse("workspace", "expected an address aligned to 16 bytes, got one {} bytes past", excess);
   }
 }

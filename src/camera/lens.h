@@ -16,6 +16,8 @@ struct Terms {
   bool tilt = false;
   bool skew = false;
   std::size_t dipoles = 0;
+
+  bool operator==(const Terms&) const = default;
 };
 
 /// A pole of the rational model and the zero that all but cancels it, or a conjugate pair of each.

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
-#include <vector>
 
 #include "camera/models.h"
 #include "camera/target.h"
@@ -11,70 +9,6 @@
 
 namespace texloom::camera {
 namespace {
-
-using Images = std::span<const Undistortion>;
-
-ir::PerImage series(Images images, const std::function<double(const Undistortion&)>& number) {
-  std::vector<double> values;
-  for (const Undistortion& image : images) values.push_back(number(image));
-  return {ir::Varies::by_image, std::move(values)};
-}
-
-/// Spends only as much arithmetic as the matrices of the batch need: an unrotated view is an affine
-/// map on each axis, which folds with that of a resize.
-Direction<ir::Value> record_ray(Images images, const ir::Value& x, const ir::Value& y) {
-  std::array<ir::PerImage, 9> m;
-  for (std::size_t i = 0; i < m.size(); ++i) {
-    m[i] = series(images, [i](const Undistortion& image) { return image.to_ray[i]; });
-  }
-  const bool on_plane = m[6].is(0) && m[7].is(0) && m[8].is(1);
-  if (on_plane && m[1].is(0) && m[3].is(0)) {
-    return {{ir::affine(x, m[0], m[2]), ir::affine(y, m[4], m[5])}, 1, true};
-  }
-  const auto row = [&](std::size_t i) {
-    return fma(ir::parameter(m[i]), x, fma(ir::parameter(m[i + 1]), y, ir::parameter(m[i + 2])));
-  };
-  return {{row(0), row(3)}, on_plane ? 1 : row(6), on_plane};
-}
-
-/// One lens for all images of `model`. What it computes for the other images is not used.
-Lens<ir::Value> record_lens(Images images, Model model) {
-  Lens<ir::Value> lens{.model = model};
-  for (const Undistortion& image : images) {
-    if (image.lens.model != model) continue;
-    lens.terms.rational |= image.lens.terms.rational;
-    lens.terms.prism |= image.lens.terms.prism;
-    lens.terms.tilt |= image.lens.terms.tilt;
-    lens.terms.skew |= image.lens.terms.skew;
-    lens.terms.dipoles = std::max(lens.terms.dipoles, image.lens.terms.dipoles);
-  }
-  for (std::size_t i = 0; i < lens_numbers<double>.size(); ++i) {
-    lens.*lens_numbers<ir::Value>[i] = ir::parameter(series(
-        images, [i](const Undistortion& image) { return image.lens.*lens_numbers<double>[i]; }));
-  }
-  for (std::size_t i = 0; i < lens.tilt.size(); ++i) {
-    lens.tilt[i] = ir::parameter(
-        series(images, [i](const Undistortion& image) { return image.lens.tilt[i]; }));
-  }
-  for (std::size_t d = 0; d < lens.terms.dipoles; ++d) {
-    for (std::size_t i = 0; i < dipole_numbers<double>.size(); ++i) {
-      lens.dipoles[d].*dipole_numbers<ir::Value>[i] =
-          ir::parameter(series(images, [=](const Undistortion& image) {
-            return image.lens.dipoles[d].*dipole_numbers<double>[i];
-          }));
-    }
-  }
-  return lens;
-}
-
-/// In a fixed order, so that the code does not depend on the order of the batch.
-std::vector<Model> models_of(Images images) {
-  std::vector<Model> models;
-  for (const Undistortion& image : images) models.push_back(image.lens.model);
-  std::sort(models.begin(), models.end());
-  models.erase(std::unique(models.begin(), models.end()), models.end());
-  return models;
-}
 
 void check_frame(const Calibration& calibration, const ImageSize& frame) {
   const std::int64_t width = calibration.width.value_or(frame.width);
@@ -111,7 +45,22 @@ bool Undistortion::is_identity() const {
   });
 }
 
-std::optional<std::array<double, 2>> Undistortion::source_position(double x, double y) const {
+Undistortion Undistortion::turned(const Matrix& rotation) const {
+  Undistortion view = *this;
+  Matrix& m = view.to_ray = product(to_lens, product(transposed(rotation), to_view));
+  // A ray's length is free. Where its z is the same for all pixels, 1 spares kernels a division.
+  if (const double z = m[8]; m[6] == 0 && m[7] == 0 && z > 0) {
+    for (double& entry : m) entry /= z;
+  }
+  return view;
+}
+
+std::optional<Pixel> Undistortion::target_position(double x, double y) const {
+  const Pixel position = straighten(lens, inverse(to_ray), {x, y});
+  return std::isnan(position[0]) ? std::nullopt : std::optional(position);
+}
+
+std::optional<Pixel> Undistortion::source_position(double x, double y) const {
   const Pixel position = project(lens, times(to_ray, {x, y, 1}));
   return std::isnan(position[0]) ? std::nullopt : std::optional(position);
 }
@@ -123,28 +72,10 @@ Undistortion undistortion(const Camera& camera, const ImageSize& frame,
   source.width = frame.width;
   source.height = frame.height;
   Camera pinhole = choose_target("undistort", source, {.target = target, .alpha = alpha});
-  Matrix to_ray = product(inverse(source.rectification.value_or(identity)),
-                          inverse(camera_matrix(pinhole.calibration())));
-  // A ray's length is free. Where its z is the same for all pixels, 1 spares kernels a division.
-  if (const double z = to_ray[8]; to_ray[6] == 0 && to_ray[7] == 0 && z > 0) {
-    for (double& entry : to_ray) entry /= z;
-  }
-  return {Camera(source), std::move(pinhole), to_ray, make_lens(source)};
-}
-
-std::array<ir::Value, 2> record_source_position(std::span<const Undistortion> images,
-                                                const ir::Value& x, const ir::Value& y) {
-  if (images.empty()) return {x, y};
-  const Direction<ir::Value> ray = record_ray(images, x, y);
-  const std::vector<Model> models = models_of(images);
-  Point<ir::Value> position = to_pixel(record_lens(images, models.front()), ray);
-  for (const Model model : std::span(models).subspan(1)) {
-    const Point<ir::Value> other = to_pixel(record_lens(images, model), ray);
-    const ir::Value chosen = ir::parameter(
-        series(images, [&](const Undistortion& image) { return image.lens.model == model; }));
-    position = {select(chosen, other.x, position.x), select(chosen, other.y, position.y)};
-  }
-  return {position.x, position.y};
+  const Matrix to_view = inverse(camera_matrix(pinhole.calibration()));
+  const Matrix to_lens = inverse(source.rectification.value_or(identity));
+  return Undistortion{Camera(source), std::move(pinhole), make_lens(source), to_view, to_lens}
+      .turned(identity);
 }
 
 }  // namespace texloom::camera

@@ -131,17 +131,20 @@ void add_resizes(Families& all) {
   add("resize/shrink-yuv", Source(nv12()), rgb.sized(23, 7), true, byte_resize + 1);
   add("resize/volume", Source("r32float", block), {11, 14, 4}, true, float_filter);
   add("resize/list", rgb, rgb.sized(100, 29), false, byte_resize, Twist::list);
+  add("resize/any-size", rgb, rgb.sized(150, 29), false, byte_resize, Twist::any_size);
+  add("resize/shrink-any-size", rgb, rgb.sized(23, 7), true, byte_resize, Twist::any_size);
 
-  const auto add_like_pillow = [&](const char* name, const Extent& to) {
+  const auto add_like_pillow = [&](const char* name, const Extent& to, Twist twist = Twist::none) {
     const Answer rows = each_value(resized(rgb.values, rgb.sized(to.width, frame.height), true),
                                    [](double value) { return std::floor(value + 0.5); });
     all.push_back({name, rgb.texture,
                    start.resize({.width = to.width, .height = to.height, .like = Like::pillow}),
-                   resized(rows, to, true), one_step});
+                   resized(rows, to, true), one_step, twist});
   };
   add_like_pillow("resize/pillow", rgb.sized(150, 29));
   add_like_pillow("resize/shrink-pillow", rgb.sized(23, 7));
 
+  add_like_pillow("resize/pillow-any-size", rgb.sized(23, 7), Twist::any_size);
   all.push_back({"resize/nearest", rgb.texture,
                  start.resize({.width = 100, .height = 51, .filter = Filter::nearest}),
                  nearest(rgb.values, rgb.sized(100, 51))});
@@ -221,6 +224,11 @@ void add_warps(Families& all) {
                    sampled(source.values, source.texture.extent, options.filter, turned), tolerance,
                    twist});
   };
+  const Source rgb("rgb8");
+  all.push_back(
+      {"warp/antialias", rgb.texture,
+       Pipeline().warp({{2, 0, 0.5}, {0, 2, 0.5}}, {.width = 68, .height = 19, .antialias = true}),
+       resized(rgb.values, rgb.sized(68, 19), false), byte_filter});
   add("warp/nearest", Source("rgb8"), {.filter = Filter::nearest}, 0);
   add("warp/cubic", Source("rgb8"), {.filter = Filter::cubic}, byte_filter);
   add("warp/words", Source("r16"), {}, 0.5 + 65535e-5);

@@ -17,6 +17,7 @@ enum class Twist : std::uint8_t {
   unaligned,  ///< Both textures start at an odd byte.
   prepared,
   list,  ///< Each image of the source is a frame of a list.
+  any_size,
 };
 
 struct Family {

@@ -161,7 +161,8 @@ std::string run(const Family& family, const Device& device, CheckResult& result)
       family.twist == Twist::list ? frames_of(source.view())
                                   : std::vector{prepared ? TextureView(*prepared) : source.view()};
 
-  CompileOptions compile_options{.fast_paths = family.twist != Twist::general};
+  CompileOptions compile_options{.fast_paths = family.twist != Twist::general,
+                                 .any_size = family.twist == Twist::any_size};
   RunOptions run_options;
   std::optional<Guarded> points;
   if (!family.points.empty()) {

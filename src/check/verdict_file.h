@@ -1,36 +1,39 @@
 #pragma once
 
-#include <cstdint>
-#include <filesystem>
-#include <optional>
-#include <string>
-#include <string_view>
+#include "os/locked_line.h"
 
 namespace texloom::check {
 
-/// The verdict on one device, which processes share. It is locked while this object lives, so a
-/// process waits for another's check instead of repeating it. Like the kernel cache it never fails:
-/// what cannot be read is unknown, and what cannot be written is not kept. A process may have one
-/// at a time.
+/// The verdict on one device: `passed`, or `failed: ` and why. A process waits for another's check
+/// instead of repeating it.
 class VerdictFile {
  public:
-  enum class Absent : std::uint8_t { leave, create };
+  using Absent = os::LockedLine::Absent;
 
-  /// With an empty `path` it keeps nothing.
-  VerdictFile(const std::filesystem::path& path, Absent absent);
-  ~VerdictFile();
-  VerdictFile(const VerdictFile&) = delete;
-  VerdictFile& operator=(const VerdictFile&) = delete;
+  VerdictFile(const std::filesystem::path& path, Absent absent) : file_(path, absent) {}
 
   /// Why the device failed, or an empty text if it passed.
-  std::optional<std::string> read() const;
-  void write(std::string_view fault) const;
-  /// A fault that stands only if the process dies before the next write or this object's end, and
-  /// not by a request to stop such as Ctrl-C.
-  void write_in_case_of_crash(std::string_view fault) const;
+  std::optional<std::string> read() const {
+    const std::string line = file_.read().value_or("");
+    if (line == passed) return "";
+    if (!line.starts_with(failed) || line == failed) return std::nullopt;
+    return line.substr(failed.size());
+  }
+
+  void write(std::string_view fault) const { file_.write(line_of(fault)); }
+  void write_in_case_of_crash(std::string_view fault) const {
+    file_.write_in_case_of_crash(line_of(fault));
+  }
 
  private:
-  int descriptor_ = -1;
+  static constexpr std::string_view passed = "passed";
+  static constexpr std::string_view failed = "failed: ";
+
+  static std::string line_of(std::string_view fault) {
+    return std::string(fault.empty() ? passed : failed).append(fault);
+  }
+
+  os::LockedLine file_;
 };
 
 }  // namespace texloom::check

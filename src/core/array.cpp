@@ -1,10 +1,17 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "core/names.h"
 #include "core/refuse.h"
 #include "texloom/options.h"
 
 namespace texloom {
+
+Parameter::Parameter(std::string name) : name_(std::move(name)) {
+  if (!is_identifier(name_)) {
+    refuse("parameter", "expected a name of letters, digits and _, got '{:.60}'", name_);
+  }
+}
 
 Array::Array(std::vector<std::int64_t> shape, std::vector<double> values)
     : shape_(std::move(shape)),

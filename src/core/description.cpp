@@ -19,9 +19,16 @@ constexpr std::array stride_members = {&Strides::x, &Strides::y, &Strides::z, &S
                                        &Strides::image};
 
 std::size_t position(char axis) {
-  const auto* found = std::find(all_axes.begin(), all_axes.end(), axis);
-  if (found == all_axes.end()) refuse("layout", "axes are n, d, h, w and c, got '{}'", axis);
-  return static_cast<std::size_t>(found - all_axes.begin());
+  switch (axis) {
+    // clang-format off
+    case 'w': return 0;
+    case 'h': return 1;
+    case 'd': return 2;
+    case 'c': return 3;
+    case 'n': return 4;
+    default: refuse("layout", "axes are n, d, h, w and c, got '{}'", axis);
+      // clang-format on
+  }
 }
 
 void validate_encoding(const Format& format) {

@@ -49,6 +49,13 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+bool is_identifier(std::string_view text) {
+  constexpr std::string_view letters =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+  return !text.empty() && text[0] > '9' &&
+         text.find_first_not_of(letters) == std::string_view::npos;
+}
+
 std::string alternatives(Names choices) {
   std::string text;
   for (std::size_t i = 0; i < choices.size(); ++i) {
@@ -59,7 +66,8 @@ std::string alternatives(Names choices) {
 }
 
 std::optional<std::size_t> find_name(Names choices, std::string_view name) {
-  const auto found = std::find(choices.begin(), choices.end(), lower_case(name));
+  auto found = std::find(choices.begin(), choices.end(), name);
+  if (found == choices.end()) found = std::find(choices.begin(), choices.end(), lower_case(name));
   if (found == choices.end()) return std::nullopt;
   return static_cast<std::size_t>(found - choices.begin());
 }

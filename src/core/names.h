@@ -30,6 +30,8 @@ Names names(Yuv::Range);
 Names names(Yuv::Chroma);
 
 std::string lower_case(std::string_view text);
+/// Whether it is letters, digits and underscores, and starts with no digit.
+bool is_identifier(std::string_view text);
 /// `"a, b or c"`.
 std::string alternatives(Names choices);
 /// The position of `name` among `choices`, in any letter case.

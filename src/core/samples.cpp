@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstring>
 
 namespace texloom {
 namespace {
@@ -93,6 +94,18 @@ std::uint64_t stored_bits(double value, Type type) {
                                  ? static_cast<std::uint64_t>(static_cast<std::int64_t>(whole))
                                  : static_cast<std::uint64_t>(whole);
   return bits & (~std::uint64_t{0} >> (64 - 8 * size_of(type)));
+}
+
+double loaded_value(const std::byte* address, Type type) {
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, address, static_cast<std::size_t>(size_of(type)));
+  if (type == Type::float32) return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+  if (type == Type::float64) return std::bit_cast<double>(bits);
+  if (type == Type::float16) return from_float16(static_cast<std::uint16_t>(bits));
+  if (type == Type::bfloat16) return from_bfloat16(static_cast<std::uint16_t>(bits));
+  if (lowest(type) == 0) return static_cast<double>(bits);
+  const int unused = 64 - 8 * size_of(type);
+  return static_cast<double>(static_cast<std::int64_t>(bits << unused) >> unused);
 }
 
 double stored_value(double value, Type type) {

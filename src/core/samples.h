@@ -2,6 +2,7 @@
 
 // Single samples on the host: ranges, rounding and bit patterns.
 
+#include <cstddef>
 #include <cstdint>
 
 #include "texloom/format.h"
@@ -27,6 +28,8 @@ float from_bfloat16(std::uint16_t bits);
 
 /// The bits that a store of `value` writes: rounded, saturated, and 0 for NaN in an integer type.
 std::uint64_t stored_bits(double value, Type type);
+/// The reverse, for the sample at `address`.
+double loaded_value(const std::byte* address, Type type);
 /// What a store of `value` followed by a load gives.
 double stored_value(double value, Type type);
 

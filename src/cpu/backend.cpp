@@ -3,20 +3,20 @@
 #include <fmt/format.h>
 
 #include "cpu/methods.h"
-#include "cpu/runtime/pages.h"
 #include "cpu/simd/targets.h"
+#include "os/pages.h"
 
 namespace texloom::cpu {
 namespace {
 
 class HostAllocation final : public detail::Allocation {
  public:
-  explicit HostAllocation(std::int64_t bytes) : data_(make_pages<std::byte>(bytes)) {}
+  explicit HostAllocation(std::int64_t bytes) : data_(os::make_pages<std::byte>(bytes)) {}
 
   void* data() const override { return data_.get(); }
 
  private:
-  Pages<std::byte> data_;
+  os::Pages<std::byte> data_;
 };
 
 const char* vector_unit() {
@@ -28,7 +28,8 @@ const char* vector_unit() {
 
 class CpuBackend final : public detail::Backend {
  public:
-  Device::Kind kind() const override { return Device::Kind::cpu; }
+  CpuBackend() : Backend({.api = "cpu", .is_host = true}) {}
+
   int index() const override { return 0; }
 
   std::string hardware() const override {
@@ -37,6 +38,12 @@ class CpuBackend final : public detail::Backend {
 
   std::shared_ptr<detail::Allocation> allocate(std::int64_t bytes, detail::Use /*use*/) override {
     return std::make_shared<HostAllocation>(bytes);
+  }
+
+  std::shared_ptr<detail::Allocation> make_table(std::span<const std::byte> bytes) override {
+    auto table = std::make_shared<HostAllocation>(std::ssize(bytes));
+    std::ranges::copy(bytes, static_cast<std::byte*>(table->data()));
+    return table;
   }
 
   std::unique_ptr<detail::Kernel> prepare(std::shared_ptr<const plan::Pass> pass,

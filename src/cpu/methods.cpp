@@ -1,4 +1,6 @@
 #include "cpu/methods.h"
+#include "cpu/pixels/mirror.h"
+#include "plan/resampling.h"
 
 #include <span>
 #include <string_view>
@@ -62,12 +64,20 @@ struct MethodsOfShape {
   std::span<const Method> operator()(const plan::Point&) const { return point_methods; }
   std::span<const Method> operator()(const plan::Separable&) const { return resize_methods; }
   std::span<const Method> operator()(const plan::Gather&) const { return gather_methods; }
-  std::span<const Method> operator()(const plan::Window&) const { return median_methods; }
+  std::span<const Method> operator()(const plan::Stencil& stencil) const {
+    return std::visit(*this, stencil.reducer);
+  }
+  std::span<const Method> operator()(const plan::MedianReducer&) const { return median_methods; }
 };
 
 class MethodKernel final : public detail::Kernel {
  public:
-  MethodKernel(std::shared_ptr<const plan::Pass> pass, bool fast_paths) : pass_(std::move(pass)) {
+  MethodKernel(std::shared_ptr<const plan::Pass> pass, bool fast_paths)
+      : pass_(std::move(pass)), fast_paths_(fast_paths) {
+    const auto* separable = std::get_if<plan::Separable>(&pass_->taps);
+    if (separable != nullptr && separable->axes.empty()) {
+      pass_ = std::make_shared<const plan::Pass>(with_tables(*pass_));
+    }
     std::span<const Method> methods = std::visit(MethodsOfShape(), pass_->taps);
     const bool is_empty = pass_->target.texture.extent.samples() == 0;
     if (!fast_paths || is_empty) methods = methods.last(1);
@@ -84,6 +94,11 @@ class MethodKernel final : public detail::Kernel {
 
   void run(const plan::Binding& binding) const override {
     if (!first_->run(binding)) fallback_->run(binding);
+    if (pass_->mirrors()) mirror_target(*pass_, binding);
+  }
+
+  std::unique_ptr<Kernel> resized(std::shared_ptr<const plan::Pass> pass) const override {
+    return choose_method(std::move(pass), fast_paths_);
   }
 
   std::string method() const override {
@@ -99,6 +114,7 @@ class MethodKernel final : public detail::Kernel {
 
  private:
   std::shared_ptr<const plan::Pass> pass_;
+  bool fast_paths_;
   std::string_view name_;
   std::unique_ptr<Runner> first_;
   /// For the strides that the first declines.

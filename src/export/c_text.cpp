@@ -197,11 +197,6 @@ std::vector<std::string_view> lines_of(std::string_view code) {
   return lines;
 }
 
-bool is_identifier(std::string_view token) {
-  return !token.empty() && token.find_first_not_of(word_letters) == std::string_view::npos &&
-         token[0] > '9';
-}
-
 std::string_view directive_of(const std::vector<std::string_view>& line) {
   return line.size() > 1 && line[0] == "#" ? line[1] : std::string_view();
 }

@@ -16,7 +16,6 @@ using Replacements = std::map<std::string, std::string, std::less<>>;
 std::vector<std::string_view> tokens_of(std::string_view code);
 /// Each keeps its line end. A backslash continues a line.
 std::vector<std::string_view> lines_of(std::string_view code);
-bool is_identifier(std::string_view token);
 /// The word after a line's `#`, or nothing.
 std::string_view directive_of(const std::vector<std::string_view>& line);
 

@@ -1,4 +1,5 @@
 #include "export/link.h"
+#include "core/names.h"
 
 #include <algorithm>
 #include <set>

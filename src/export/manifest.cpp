@@ -1,4 +1,5 @@
 #include "export/manifest.h"
+#include "core/names.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -133,6 +134,12 @@ Json json_of(const Dispatch& dispatch, const std::string& entry) {
 }
 
 }  // namespace
+
+bool is_resource_name(std::string_view name) {
+  const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
+  return stem == "table_" || stem == "scratch_" ||
+         std::ranges::count(tokens_of("source target workspace points layers boxes"), name) > 0;
+}
 
 void check_entry_name(const std::string& name) {
   if (!is_identifier(name) || name[0] == '_' || name.size() > max_name_length) {

@@ -65,6 +65,9 @@ struct Manifest {
 /// The names of the languages, in the order of their values.
 inline constexpr std::array<std::string_view, 3> language_names = {"cuda", "opencl", "metal"};
 
+/// Whether an export may give a resource of its own that name.
+bool is_resource_name(std::string_view name);
+
 /// Refuses a name that cannot be an entry point's.
 void check_entry_name(const std::string& name);
 

@@ -10,9 +10,9 @@
 namespace texloom::exports {
 namespace {
 
-class NamedBuffer final : public detail::Allocation {
+class RecordedBuffer final : public detail::Allocation {
  public:
-  explicit NamedBuffer(void* slot) : slot_(slot) {}
+  explicit RecordedBuffer(void* slot) : slot_(slot) {}
   void* data() const override { return slot_; }
 
  private:
@@ -40,7 +40,9 @@ class Recorder::RecordedFunction final : public gpu::Function {
 };
 
 // Work is split for a GPU of middling size.
-Recorder::Recorder(gpu::Language language) : limits_{.language = language, .multiprocessors = 32} {
+Recorder::Recorder(gpu::Language language)
+    : Driver({.kind = Device::Kind::opencl, .api = "export", .has_handles = true}),
+      limits_{.language = language, .multiprocessors = 32} {
   if (language != gpu::Language::opencl) limits_.argument_bytes = 4096;
 }
 
@@ -48,19 +50,21 @@ void* Recorder::add(Resource resource) { return &slots_.emplace_back(Slot{std::m
 
 std::string Recorder::next_name(std::string_view stem) const {
   return fmt::format("{}_{}", stem, std::ranges::count_if(slots_, [&](const Slot& slot) {
-                       return slot.resource.name.starts_with(stem);
+                       return slot.resource.role != Resource::Role::input &&
+                              slot.resource.name.starts_with(stem);
                      }));
 }
 
 std::shared_ptr<detail::Allocation> Recorder::allocate(std::int64_t bytes, detail::Use /*use*/) {
-  return std::make_shared<NamedBuffer>(add({next_name("scratch"), Resource::Role::scratch, bytes}));
+  return std::make_shared<RecordedBuffer>(
+      add({next_name("scratch"), Resource::Role::scratch, bytes}));
 }
 
 std::shared_ptr<detail::Allocation> Recorder::make_table(std::span<const std::byte> bytes) {
   Resource table{next_name("table"), Resource::Role::constant};
   table.words = words_of_bytes(bytes);
   table.bytes = 4 * std::ssize(table.words);
-  return std::make_shared<NamedBuffer>(add(std::move(table)));
+  return std::make_shared<RecordedBuffer>(add(std::move(table)));
 }
 
 std::shared_ptr<const gpu::Function> Recorder::build(const std::string& source,
@@ -68,7 +72,7 @@ std::shared_ptr<const gpu::Function> Recorder::build(const std::string& source,
   return std::make_shared<RecordedFunction>(*this, replace_names(source, {{entry, unnamed_entry}}));
 }
 
-void Recorder::read(const gpu::Function& function, const gpu::Arguments& arguments) {
+void Recorder::note_arguments(const gpu::Function& function, const gpu::Arguments& arguments) {
   named_words_[&function] = arguments.named_words();
 }
 

@@ -12,7 +12,7 @@ namespace texloom::exports {
 
 /// A driver that writes down what it is asked to do, so that an export is exactly a run. Its
 /// pointers only name buffers. Unlike other drivers, it serves one thread.
-class Recorder final : public gpu::Driver, public gpu::ArgumentsReader {
+class Recorder final : public gpu::Driver {
  public:
   explicit Recorder(gpu::Language language);
 
@@ -22,7 +22,6 @@ class Recorder final : public gpu::Driver, public gpu::ArgumentsReader {
   /// What has been declared and launched so far.
   Manifest manifest() const;
 
-  Device::Kind kind() const override { return Device::Kind::opencl; }
   int index() const override { return 0; }
   std::string hardware() const override { return "none"; }
   const gpu::DeviceLimits& limits() const override { return limits_; }
@@ -30,7 +29,7 @@ class Recorder final : public gpu::Driver, public gpu::ArgumentsReader {
   std::shared_ptr<detail::Allocation> make_table(std::span<const std::byte> bytes) override;
   std::shared_ptr<const gpu::Function> build(const std::string& source,
                                              const std::string& entry) override;
-  void read(const gpu::Function& function, const gpu::Arguments& arguments) override;
+  void note_arguments(const gpu::Function& function, const gpu::Arguments& arguments) override;
 
  private:
   class RecordedFunction;

@@ -3,6 +3,7 @@
 // The GPU devices. Their APIs are loaded on first use, so none of this needs a GPU or a toolkit.
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,8 @@ class MethodLog {
   MethodLog& operator=(const MethodLog&) = delete;
 
   std::vector<std::string> methods;
+  /// Tells apart the compiled kernels that they have launched.
+  std::set<std::shared_ptr<const void>> kernels;
 };
 
 }  // namespace texloom::gpu

@@ -10,7 +10,7 @@
 #include "gpu/backends.h"
 #include "gpu/codegen/source.h"
 #include "gpu/methods.h"
-#include "plan/prepared.h"
+#include "plan/resampling.h"
 
 namespace texloom::gpu {
 namespace {
@@ -25,32 +25,79 @@ std::int64_t scratch_bytes_of(const KernelSpecs& specs) {
   return std::ranges::max_element(specs, {}, &KernelSpec::scratch_bytes)->scratch_bytes;
 }
 
+/// With the tables that kernels cannot do without.
+std::shared_ptr<const plan::Pass> with_needed_tables(std::shared_ptr<const plan::Pass> pass) {
+  const auto* separable = std::get_if<plan::Separable>(&pass->taps);
+  if (separable == nullptr || !separable->axes.empty() || !needs_tables(separable->resampling)) {
+    return pass;
+  }
+  auto tabled = std::make_shared<plan::Pass>(with_tables(*pass));
+  // Only some sizes have one, and they would need kernels of their own.
+  std::get<plan::Separable>(tabled->taps).factor = 0;
+  return tabled;
+}
+
+/// All of a spec that goes into its kernel's source.
+auto source_of(const KernelSpec& spec) {
+  return std::tie(spec.file, spec.phase, spec.threads, spec.resident_workgroups, spec.shared_bytes,
+                  spec.reads, spec.memory, spec.defines, spec.code);
+}
+
+/// The functions of one structure. Finding one here spares other sizes the making of its source.
+class Functions {
+ public:
+  std::shared_ptr<const Function> find(const KernelSpec& spec) const {
+    const std::lock_guard lock(mutex_);
+    for (const auto& [known, function] : entries_) {
+      if (source_of(known) == source_of(spec)) return function;
+    }
+    return nullptr;
+  }
+
+  void add(KernelSpec spec, std::shared_ptr<const Function> function) {
+    spec.table = {};
+    const std::lock_guard lock(mutex_);
+    entries_.emplace_back(std::move(spec), std::move(function));
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::vector<std::pair<KernelSpec, std::shared_ptr<const Function>>> entries_;
+};
+
 class PassKernel final : public detail::Kernel {
  public:
   PassKernel(std::shared_ptr<Driver> driver, std::shared_ptr<const plan::Pass> pass,
-             bool fast_paths)
+             bool fast_paths, std::shared_ptr<Functions> functions)
       : driver_(std::move(driver)),
-        pass_(std::move(pass)),
+        pass_(with_needed_tables(std::move(pass))),
         fast_paths_(fast_paths),
-        classify_(*pass_) {
-    if (pass_->target.texture.extent.samples() == 0) return;
-    dense_ = classify_(DenseBinding(*pass_).get());
-    KernelSpecs specs = specs_for(dense_, driver_->limits());
-    method_ = specs.back().method;
+        classify_(*pass_),
+        functions_(std::move(functions)) {}
+
+  /// Asks for the scratch memory that dense textures need.
+  void expect_dense_textures() {
+    const MemoryTraits dense = classify_(DenseBinding(*pass_).get());
+    KernelSpecs specs = specs_for(dense, driver_->limits());
     scratch_bytes_ = scratch_bytes_of(specs);
-    records_ = keep(std::as_bytes(std::span<const std::uint32_t>(ImageArguments(*pass_).words())));
-    // A first run on dense textures can then be captured in a CUDA graph at no extra cost.
-    if (driver_->kind() == Device::Kind::cuda) add_variant(dense_, std::move(specs));
+    // A first run can then be captured at no extra cost. Where arrays will lie is not yet known.
+    const auto is_array = [](const plan::Operand& operand) { return operand.slot.has_value(); };
+    if (driver_->capabilities().captures && std::ranges::none_of(pass_->operands, is_array)) {
+      add_variant(dense, std::move(specs));
+    }
   }
 
   void run(const plan::Binding& binding) const override {
     const Variant& variant = variant_for(classify_(binding));
-    if (method_log != nullptr) method_log->methods.push_back(variant.method);
+    if (method_log != nullptr) {
+      method_log->methods.push_back(variant.method);
+      for (const BuiltKernel& kernel : variant.kernels) method_log->kernels.insert(kernel.function);
+    }
     if (variant.scratch_bytes <= scratch_bytes_) {
       launch(variant, binding);
       return;
     }
-    // The workspace was sized for a method whose kernel has turned out not to fit.
+    // The workspace was sized without this method.
     const auto scratch = driver_->allocate(variant.scratch_bytes, detail::Use::library);
     plan::Binding with_scratch = binding;
     with_scratch.scratch = scratch->data();
@@ -59,11 +106,21 @@ class PassKernel final : public detail::Kernel {
     scratch->used_on(binding.stream);
   }
 
-  std::string method() const override {
-    const std::lock_guard lock(mutex_);
-    return method_;
+  std::unique_ptr<Kernel> resized(std::shared_ptr<const plan::Pass> pass) const override {
+    return std::make_unique<PassKernel>(driver_, std::move(pass), fast_paths_, functions_);
   }
+
+  std::string method() const override {
+    MemoryTraits dense = classify_(DenseBinding(*pass_).get());
+    const std::lock_guard lock(mutex_);
+    if (!variants_.empty()) dense.arrays = variants_.back().memory.arrays;
+    const auto built = std::ranges::find(variants_, dense, &Variant::memory);
+    return built != variants_.end() ? built->method
+                                    : specs_for(dense, driver_->limits()).back().method;
+  }
+
   std::int64_t scratch_bytes() const override { return scratch_bytes_; }
+
   std::int64_t held_bytes() const override {
     const std::lock_guard lock(mutex_);
     return held_bytes_;
@@ -83,14 +140,28 @@ class PassKernel final : public detail::Kernel {
     int rounds;
     std::int64_t scratch_bytes;
     std::vector<BuiltKernel> kernels;
+    /// Unless each run has its own.
+    std::shared_ptr<detail::Allocation> records;
   };
 
+  static std::vector<std::byte> records_of(const Arguments& arguments,
+                                           const plan::Binding& binding) {
+    std::vector<std::byte> bytes(static_cast<std::size_t>(4 * arguments.records().size()));
+    arguments.records().write(binding, bytes.data());
+    return bytes;
+  }
+
   void launch(const Variant& variant, const plan::Binding& binding) const {
+    const Arguments& first = variant.kernels[0].arguments;
+    const bool uploads =
+        first.records().vary() && first.records().size() > 0 && !first.holds_records();
+    const auto records =
+        uploads ? driver_->make_table(records_of(first, binding)) : variant.records;
     for (int round = 0; round < variant.rounds; ++round) {
       for (const BuiltKernel& kernel : variant.kernels) {
         const auto copy = copy_of(binding.sources[0], kernel.reads);
         kernel.arguments.for_each_launch(
-            binding, {data_of(records_), data_of(kernel.table), data_of(copy)},
+            binding, {data_of(records), data_of(kernel.table), data_of(copy)},
             [&kernel](const Launch& launch) { kernel.function->launch(launch); }, round);
         if (copy) copy->used_on(binding.stream);
       }
@@ -98,7 +169,7 @@ class PassKernel final : public detail::Kernel {
     for (const BuiltKernel& kernel : variant.kernels) {
       if (kernel.table) kernel.table->used_on(binding.stream);
     }
-    if (records_) records_->used_on(binding.stream);
+    if (records) records->used_on(binding.stream);
   }
 
   KernelSpecs specs_for(const MemoryTraits& memory, const DeviceLimits& limits) const {
@@ -159,20 +230,24 @@ class PassKernel final : public detail::Kernel {
       kernels.clear();
       specs = specs_for(memory, limits);
     }
+    const Arguments& first = kernels[0].arguments;
+    auto records = first.records().vary() || first.records().size() == 0
+                       ? nullptr
+                       : keep(records_of(first, DenseBinding(*pass_).get()));
     for (std::size_t i = 0; i < specs.size(); ++i) kernels[i].table = keep(specs[i].table);
-    if (memory == dense_) method_ = specs.back().method;
     return variants_.emplace_back(Variant{memory, specs.back().method, specs[0].rounds,
-                                          scratch_bytes_of(specs), std::move(kernels)});
+                                          scratch_bytes_of(specs), std::move(kernels),
+                                          std::move(records)});
   }
 
   BuiltKernel build(const KernelSpec& spec, const DeviceLimits& limits) const {
-    constexpr std::array names = {"texloom_point", "texloom_separable", "texloom_gather",
-                                  "texloom_window"};
-    const std::string name = names[pass_->taps.index()];
     Arguments arguments(*pass_, spec, limits);
-    auto function = driver_->build(assemble_source(*pass_, spec, arguments, limits, name), name);
-    if (auto* reader = dynamic_cast<ArgumentsReader*>(driver_.get())) {
-      reader->read(*function, arguments);
+    std::shared_ptr<const Function> function = functions_->find(spec);
+    if (!function) {
+      const std::string entry(family_of(*pass_).entry);
+      function = driver_->build(assemble_source(*pass_, spec, arguments, limits, entry), entry);
+      driver_->note_arguments(*function, arguments);
+      functions_->add(spec, function);
     }
     return {std::move(arguments), std::move(function), nullptr, spec.reads};
   }
@@ -181,12 +256,10 @@ class PassKernel final : public detail::Kernel {
   std::shared_ptr<const plan::Pass> pass_;
   bool fast_paths_;
   Classifier classify_;
-  MemoryTraits dense_;
+  std::shared_ptr<Functions> functions_;
   std::int64_t scratch_bytes_ = 0;
-  std::shared_ptr<detail::Allocation> records_;
 
   mutable std::mutex mutex_;
-  mutable std::string method_;
   mutable std::list<Variant> variants_;
   mutable std::int64_t held_bytes_ = 0;
 };
@@ -198,7 +271,10 @@ MethodLog::~MethodLog() { method_log = nullptr; }
 
 std::unique_ptr<detail::Kernel> Driver::prepare(std::shared_ptr<const plan::Pass> pass,
                                                 bool fast_paths) {
-  return std::make_unique<PassKernel>(shared_from_this(), std::move(pass), fast_paths);
+  auto kernel = std::make_unique<PassKernel>(shared_from_this(), std::move(pass), fast_paths,
+                                             std::make_shared<Functions>());
+  kernel->expect_dense_textures();
+  return kernel;
 }
 
 }  // namespace texloom::gpu

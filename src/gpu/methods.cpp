@@ -1,50 +1,78 @@
 #include "gpu/methods.h"
 
 #include <array>
+#include <vector>
 
 namespace texloom::gpu {
 namespace {
 
+constexpr bool general = true;
+
 // clang-format off
-constexpr auto methods = std::to_array<Method>({
-    {Shape::point,     "point/runs.cl",                point_runs},
-    {Shape::point,     "point/general.cl",             point_general},
+constexpr auto point_methods = std::to_array<Method>({
+    {"point/runs.cl",                point_runs},
+    {"point/general.cl",             point_general, general},
+});
 
-    {Shape::separable, "resize/upsample_channels.cl",  upsample_channels},
-    {Shape::separable, "resize/upsample_pieces.cl",    upsample_pieces},
-    {Shape::separable, "resize/upsample_runs.cl",      upsample_runs},
-    {Shape::separable, "resize/strips.cl",             resize_strips},
-    {Shape::separable, "resize/vertical_first.cl",     resize_vertical_first},
-    {Shape::separable, "resize/horizontal_first.cl",   resize_horizontal_first},
-    {Shape::separable, "resize/general.cl",            resize_general},
+constexpr auto resize_methods = std::to_array<Method>({
+    {"resize/upsample_channels.cl",  upsample_channels},
+    {"resize/upsample_pieces.cl",    upsample_pieces},
+    {"resize/upsample_runs.cl",      upsample_runs},
+    {"resize/strips.cl",             resize_strips},
+    {"resize/vertical_first.cl",     resize_vertical_first},
+    {"resize/horizontal_first.cl",   resize_horizontal_first},
+    {"resize/computed.cl",           resize_computed, general},
+    {"resize/general.cl",            resize_general, general},
+});
 
-    {Shape::gather,    "gather/texture_unit.cl",       gather_texture_unit},
-    {Shape::gather,    "gather/cells.cl",              gather_cells},
-    {Shape::gather,    "gather/bytes_shared_block.cl", gather_bytes_shared_block},
-    {Shape::gather,    "gather/bytes.cl",              gather_bytes},
-    {Shape::gather,    "gather/decoded_tile.cl",       gather_decoded_tile},
-    {Shape::gather,    "gather/interior_first.cl",     gather_interior_first},
-    {Shape::gather,    "gather/general.cl",            gather_general},
+constexpr auto gather_methods = std::to_array<Method>({
+    {"gather/supersampled.cl",       gather_supersampled, general},
+    {"gather/texture_unit.cl",       gather_texture_unit},
+    {"gather/cells.cl",              gather_cells},
+    {"gather/bytes_shared_block.cl", gather_bytes_shared_block},
+    {"gather/bytes.cl",              gather_bytes},
+    {"gather/decoded_tile.cl",       gather_decoded_tile},
+    {"gather/interior_first.cl",     gather_interior_first},
+    {"gather/general.cl",            gather_general, general},
+});
 
-    {Shape::window,    "median/network.cl",            median_network},
-    {Shape::window,    "median/histogram.cl",          median_histogram},
-    {Shape::window,    "median/bit_planes.cl",         median_bit_planes},
-    {Shape::window,    "median/ranks.cl",              median_ranks},
+constexpr auto median_methods = std::to_array<Method>({
+    {"median/network.cl",            median_network},
+    {"median/histogram.cl",          median_histogram},
+    {"median/bit_planes.cl",         median_bit_planes},
+    {"median/ranks.cl",              median_ranks, general},
 });
 // clang-format on
 
+struct FamilyOf {
+  Family operator()(const plan::Point&) const { return {"texloom_point", point_methods}; }
+  Family operator()(const plan::Separable&) const { return {"texloom_separable", resize_methods}; }
+  Family operator()(const plan::Gather&) const { return {"texloom_gather", gather_methods}; }
+  Family operator()(const plan::Stencil& stencil) const {
+    return std::visit(*this, stencil.reducer);
+  }
+  Family operator()(const plan::MedianReducer&) const { return {"texloom_median", median_methods}; }
+};
+
 }  // namespace
 
-std::span<const Method> all_methods() { return methods; }
+Family family_of(const plan::Pass& pass) { return std::visit(FamilyOf(), pass.taps); }
+
+std::vector<Method> all_methods() {
+  std::vector<Method> all;
+  for (const std::span<const Method> methods : std::initializer_list<std::span<const Method>>{
+           point_methods, resize_methods, gather_methods, median_methods}) {
+    all.insert(all.end(), methods.begin(), methods.end());
+  }
+  return all;
+}
 
 KernelSpecs choose_method(const Task& task, bool fast_paths) {
-  const auto shape = static_cast<Shape>(task.pass.taps.index());
   KernelSpecs specs;
-  for (std::size_t i = 0; i < methods.size() && specs.empty(); ++i) {
-    const bool is_general = i + 1 == methods.size() || methods[i + 1].shape != shape;
-    if (methods[i].shape != shape || !(fast_paths || is_general)) continue;
-    specs = methods[i].specs(task);
-    for (KernelSpec& spec : specs) spec.file = methods[i].file;
+  for (const Method& method : family_of(task.pass).methods) {
+    if (fast_paths || method.is_general) specs = method.specs(task);
+    for (KernelSpec& spec : specs) spec.file = method.file;
+    if (!specs.empty()) break;
   }
   const auto* gather = std::get_if<plan::Gather>(&task.pass.taps);
   if (gather != nullptr && gather->allows_hardware) {

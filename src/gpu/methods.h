@@ -1,23 +1,28 @@
 #pragma once
 
-// The ways to run a pass. Each shape has a general one, and fast ones that may decline.
+// The ways to run a pass. Each shape has general ones, and fast ones that may decline.
 
 #include "gpu/kernel_spec.h"
 
 namespace texloom::gpu {
 
-/// In the order of `plan::Taps`.
-enum class Shape : std::uint8_t { point, separable, gather, window };
-
 struct Method {
-  Shape shape;
   /// Its kernel. The function lies in the same folder.
   std::string_view file;
   KernelSpecs (*specs)(const Task&);
+  /// Between them, the general methods of a shape serve every task.
+  bool is_general = false;
 };
 
-/// In the order in which they are asked. The last of each shape is its general one.
-std::span<const Method> all_methods();
+/// The methods of one shape, in the order in which they are asked.
+struct Family {
+  /// What profilers call its kernels.
+  std::string_view entry;
+  std::span<const Method> methods;
+};
+
+Family family_of(const plan::Pass& pass);
+std::vector<Method> all_methods();
 
 /// The first method that serves the task.
 KernelSpecs choose_method(const Task& task, bool fast_paths);
@@ -26,6 +31,7 @@ KernelSpecs point_general(const Task& task);
 KernelSpecs point_runs(const Task& task);
 
 KernelSpecs resize_general(const Task& task);
+KernelSpecs resize_computed(const Task& task);
 KernelSpecs upsample_channels(const Task& task);
 KernelSpecs upsample_pieces(const Task& task);
 KernelSpecs upsample_runs(const Task& task);
@@ -34,6 +40,7 @@ KernelSpecs resize_vertical_first(const Task& task);
 KernelSpecs resize_horizontal_first(const Task& task);
 
 KernelSpecs gather_general(const Task& task);
+KernelSpecs gather_supersampled(const Task& task);
 KernelSpecs gather_bytes(const Task& task);
 KernelSpecs gather_bytes_shared_block(const Task& task);
 KernelSpecs gather_decoded_tile(const Task& task);

@@ -35,7 +35,7 @@ std::int64_t bmp_pitch(std::int64_t width, int bits) { return 4 * ceil_div(width
 
 class BmpReader {
  public:
-  BmpReader(const InputFile& file, const ReadOptions& options)
+  BmpReader(const os::InputFile& file, const ReadOptions& options)
       : file_(file), options_(options), bytes_(file.contents()) {
     constexpr std::array<std::uint32_t, 6> sizes = {12, 40, 52, 56, 108, 124};
     if (std::ranges::count(sizes, header_bytes_) == 0) {
@@ -232,7 +232,7 @@ class BmpReader {
     return texture;
   }
 
-  const InputFile& file_;
+  const os::InputFile& file_;
   const ReadOptions& options_;
   std::string bytes_;
   std::uint32_t start_ = field(10);
@@ -245,11 +245,11 @@ class BmpReader {
 
 }  // namespace
 
-Decoded decode_bmp(const InputFile& file, const ReadOptions& options) {
+Decoded decode_bmp(const os::InputFile& file, const ReadOptions& options) {
   return BmpReader(file, options).read();
 }
 
-void encode_bmp(OutputFile& file, const TextureView& texture, const WriteOptions& options) {
+void encode_bmp(os::OutputFile& file, const TextureView& texture, const WriteOptions& options) {
   const auto [width, height, depth, channels, batch] = texture.description().extent;
   const int bits = 8 * static_cast<int>(channels);
   const std::int64_t pitch = bmp_pitch(width, bits);

@@ -40,8 +40,8 @@ std::optional<io::Geometry> picture_geometry(const Program& program) {
 /// A Program does not carry 3D positions back, so this goes by the steps' names.
 std::optional<io::Geometry> volume_geometry(const Pipeline& pipeline,
                                             const TextureDescription& source) {
-  constexpr auto keeping =
-      std::to_array<std::string_view>({"convert", "normalize", "map", "layout", "crop", "median"});
+  constexpr auto keeping = std::to_array<std::string_view>(
+      {"convert", "normalize", "map", "layout", "crop", "flip", "median"});
   constexpr auto scaling = std::to_array<std::string_view>({"resize", "upsample"});
   std::array<double, 3> scale = {1, 1, 1};
   Pipeline done;

@@ -26,7 +26,7 @@ void swap_words(char* data, std::int64_t bytes, Swap swap) {
 
 }  // namespace
 
-void check_size(const InputFile& file, const TextureDescription& description,
+void check_size(const os::InputFile& file, const TextureDescription& description,
                 const ReadOptions& options) {
   const Extent& extent = description.extent;
   std::string size = fmt::format("{}x{}", extent.width, extent.height);
@@ -48,7 +48,7 @@ void check_size(const InputFile& file, const TextureDescription& description,
   }
 }
 
-Texture allocate_picture(const InputFile& file, Type type, const Extent& extent,
+Texture allocate_picture(const os::InputFile& file, Type type, const Extent& extent,
                          const ReadOptions& options) {
   const Format format(type, Encoding::plain, picture_order(extent.channels));
   const TextureDescription description{format, extent.channels > 1 ? "hwc" : "hw", extent};
@@ -62,7 +62,7 @@ Order picture_order(std::int64_t channels) {
   return channels == 4 ? Order::rgba : Order::unknown;
 }
 
-void refuse_frames(const InputFile& file, std::string_view kind) {
+void refuse_frames(const os::InputFile& file, std::string_view kind) {
   fail(file.name(),
        "this is {}, and all frames but the first would be lost; save them as separate files, or as "
        "one TIFF or .npy file",

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <utility>
 
-#include "io/file.h"
+#include "os/files.h"
 #include "texloom/io.h"
 
 namespace texloom::io {
@@ -23,18 +23,18 @@ struct Decoded {
 };
 
 /// Refuses an empty texture, and one over the limit.
-void check_size(const InputFile& file, const TextureDescription& description,
+void check_size(const os::InputFile& file, const TextureDescription& description,
                 const ReadOptions& options);
 /// After that check, a texture in layout `hw` or `hwc`, and grey, RGB or RGBA if it has as many
 /// channels.
-Texture allocate_picture(const InputFile& file, Type type, const Extent& extent,
+Texture allocate_picture(const os::InputFile& file, Type type, const Extent& extent,
                          const ReadOptions& options);
 
 /// Grey, RGB or RGBA, for 1, 3 or 4 channels.
 Order picture_order(std::int64_t channels);
 
 /// Refuses a file of several frames, of which a texture would hold the first.
-[[noreturn]] void refuse_frames(const InputFile& file, std::string_view kind);
+[[noreturn]] void refuse_frames(const os::InputFile& file, std::string_view kind);
 
 /// Reverses the bytes of every sample of a dense texture.
 void swap_bytes(const TextureView& texture);
@@ -56,24 +56,24 @@ std::uint64_t integer_at(std::string_view bytes, std::size_t offset, std::size_t
 /// A finite number that is the whole of `text`.
 std::optional<double> parse_real(std::string_view text);
 
-Decoded decode_bmp(const InputFile& file, const ReadOptions& options);
-Decoded decode_jpeg(const InputFile& file, const ReadOptions& options);
-Decoded decode_npy(const InputFile& file, const ReadOptions& options);
-Decoded decode_pfm(const InputFile& file, const ReadOptions& options);
-Decoded decode_png(const InputFile& file, const ReadOptions& options);
-Decoded decode_pnm(const InputFile& file, const ReadOptions& options);
-Decoded decode_tiff(const InputFile& file, const ReadOptions& options);
-Decoded decode_webp(const InputFile& file, const ReadOptions& options);
+Decoded decode_bmp(const os::InputFile& file, const ReadOptions& options);
+Decoded decode_jpeg(const os::InputFile& file, const ReadOptions& options);
+Decoded decode_npy(const os::InputFile& file, const ReadOptions& options);
+Decoded decode_pfm(const os::InputFile& file, const ReadOptions& options);
+Decoded decode_png(const os::InputFile& file, const ReadOptions& options);
+Decoded decode_pnm(const os::InputFile& file, const ReadOptions& options);
+Decoded decode_tiff(const os::InputFile& file, const ReadOptions& options);
+Decoded decode_webp(const os::InputFile& file, const ReadOptions& options);
 
 // An encoder gets metadata and a dense host texture that its format can hold. The texture is `hwc`
 // and RGB, except that a TIFF's is in the order of `metadata.stack.axes`, and a .npy's is any.
-void encode_bmp(OutputFile& file, const TextureView& texture, const WriteOptions& options);
-void encode_jpeg(OutputFile& file, const TextureView& texture, const WriteOptions& options);
-void encode_npy(OutputFile& file, const TextureView& texture, const WriteOptions& options);
-void encode_pfm(OutputFile& file, const TextureView& texture, const WriteOptions& options);
-void encode_png(OutputFile& file, const TextureView& texture, const WriteOptions& options);
-void encode_pnm(OutputFile& file, const TextureView& texture, const WriteOptions& options);
-void encode_tiff(OutputFile& file, const TextureView& texture, const WriteOptions& options);
-void encode_webp(OutputFile& file, const TextureView& texture, const WriteOptions& options);
+void encode_bmp(os::OutputFile& file, const TextureView& texture, const WriteOptions& options);
+void encode_jpeg(os::OutputFile& file, const TextureView& texture, const WriteOptions& options);
+void encode_npy(os::OutputFile& file, const TextureView& texture, const WriteOptions& options);
+void encode_pfm(os::OutputFile& file, const TextureView& texture, const WriteOptions& options);
+void encode_png(os::OutputFile& file, const TextureView& texture, const WriteOptions& options);
+void encode_pnm(os::OutputFile& file, const TextureView& texture, const WriteOptions& options);
+void encode_tiff(os::OutputFile& file, const TextureView& texture, const WriteOptions& options);
+void encode_webp(os::OutputFile& file, const TextureView& texture, const WriteOptions& options);
 
 }  // namespace texloom::io

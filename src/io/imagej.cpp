@@ -22,7 +22,7 @@ Properties imagej_properties(std::string_view text) {
   return properties;
 }
 
-std::int64_t take_count(const InputFile& file, Properties& properties, std::string_view key) {
+std::int64_t take_count(const os::InputFile& file, Properties& properties, std::string_view key) {
   const std::string text = take(properties, key);
   const double count = text.empty() ? 1 : parse_real(text).value_or(0);
   if (count < 1 || count > max_axis_length || count != std::floor(count)) {
@@ -101,7 +101,7 @@ std::optional<Resolution> calibration_resolution(const Stack& stack) {
                                      : Unit::none};
 }
 
-void read_imagej(const InputFile& file, std::string_view text, const Pages& pages,
+void read_imagej(const os::InputFile& file, std::string_view text, const Pages& pages,
                  ImageMetadata& metadata) {
   if (!text.starts_with("ImageJ=") && !text.starts_with("SCIFIO=")) return;
   Properties properties = imagej_properties(text);

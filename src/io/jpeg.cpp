@@ -86,7 +86,7 @@ struct Session : Info {
 /// Hands the compressed bytes to a file a block at a time.
 class Destination : public jpeg_destination_mgr {
  public:
-  explicit Destination(OutputFile& file) : jpeg_destination_mgr{}, file_(file) {
+  explicit Destination(os::OutputFile& file) : jpeg_destination_mgr{}, file_(file) {
     init_destination = [](j_compress_ptr info) { of(info).rewind(); };
     empty_output_buffer = [](j_compress_ptr info) -> boolean {
       of(info).flush(block_bytes);
@@ -121,7 +121,7 @@ class Destination : public jpeg_destination_mgr {
     rewind();
   }
 
-  OutputFile& file_;
+  os::OutputFile& file_;
   std::vector<JOCTET> block_ = std::vector<JOCTET>(block_bytes);
   std::exception_ptr failure_;
 };
@@ -214,7 +214,7 @@ void inks_to_rgb(const Texture& inks, const Texture& rgb) {
 
 }  // namespace
 
-Decoded decode_jpeg(const InputFile& file, const ReadOptions& options) {
+Decoded decode_jpeg(const os::InputFile& file, const ReadOptions& options) {
   const std::string bytes = file.contents();
   Errors errors(file.name(), "decode");
   Session<jpeg_decompress_struct> info(errors);
@@ -261,7 +261,7 @@ Decoded decode_jpeg(const InputFile& file, const ReadOptions& options) {
   return {texture, metadata, exif_orientation(metadata.exif)};
 }
 
-void encode_jpeg(OutputFile& file, const TextureView& texture, const WriteOptions& options) {
+void encode_jpeg(os::OutputFile& file, const TextureView& texture, const WriteOptions& options) {
   const Extent& extent = texture.description().extent;
   const std::string exif = std::string(exif_prefix) + options.metadata.exif;
   const std::string& profile = options.metadata.profile;

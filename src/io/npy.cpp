@@ -9,7 +9,7 @@
 namespace texloom::io {
 namespace {
 
-TextureDescription describe(const InputFile& file, const NpyHeader& header) {
+TextureDescription describe(const os::InputFile& file, const NpyHeader& header) {
   const std::optional<Layout> layout = usual_layout(header.shape.size());
   if (!layout) fail(file.name(), "the array must have 1 to 5 axes, got {}", header.shape.size());
   if (const std::int64_t longest = std::ranges::max(header.shape); longest > max_axis_length) {
@@ -38,7 +38,7 @@ std::string dtype(Type type) {
 
 }  // namespace
 
-Decoded decode_npy(const InputFile& file, const ReadOptions& /*options*/) {
+Decoded decode_npy(const os::InputFile& file, const ReadOptions& /*options*/) {
   const NpyHeader header = parse_npy_header(file.name(), file.head(max_npy_header_bytes));
   const std::int64_t end = header.data_offset + header.data_bytes;
   file.require(end);
@@ -52,7 +52,7 @@ Decoded decode_npy(const InputFile& file, const ReadOptions& /*options*/) {
           .guessed_layout = true};
 }
 
-void encode_npy(OutputFile& file, const TextureView& texture, const WriteOptions& /*options*/) {
+void encode_npy(os::OutputFile& file, const TextureView& texture, const WriteOptions& /*options*/) {
   const TextureDescription& description = texture.description();
   std::string shape;
   for (const std::int64_t length : description.shape()) shape += fmt::format("{}, ", length);

@@ -38,7 +38,7 @@ std::vector<pugi::xml_node> children_named(const pugi::xml_node& parent, std::st
 std::string unit_attribute(const char* quantity) { return std::string(quantity) + "Unit"; }
 
 /// The one series, which must lie in this file alone.
-pugi::xml_node find_pixels(const InputFile& file, const pugi::xml_node& root) {
+pugi::xml_node find_pixels(const os::InputFile& file, const pugi::xml_node& root) {
   const auto refuse_set = [&] {
     fail(file.name(),
          "this is one file of a multi-file OME-TIFF; save the series as a single file");
@@ -73,8 +73,8 @@ pugi::xml_node find_pixels(const InputFile& file, const pugi::xml_node& root) {
   return pixels[0];
 }
 
-std::int64_t ome_count(const InputFile& file, const pugi::xml_node& node, const std::string& name,
-                       std::int64_t lowest, std::int64_t missing) {
+std::int64_t ome_count(const os::InputFile& file, const pugi::xml_node& node,
+                       const std::string& name, std::int64_t lowest, std::int64_t missing) {
   const pugi::xml_attribute attribute = node.attribute(name.c_str());
   const double value =
       attribute ? parse_real(attribute.value()).value_or(-1) : static_cast<double>(missing);
@@ -86,7 +86,7 @@ std::int64_t ome_count(const InputFile& file, const pugi::xml_node& node, const 
 }
 
 /// T, Z and C, outermost first.
-Axes plane_axes(const InputFile& file, const pugi::xml_node& pixels, const Pages& pages) {
+Axes plane_axes(const os::InputFile& file, const pugi::xml_node& pixels, const Pages& pages) {
   const std::string_view order = pixels.attribute("DimensionOrder").value();
   if (!order.starts_with("XY") || !std::ranges::is_permutation(order, std::string_view("XYZCT"))) {
     fail(file.name(), "the OME-XML's DimensionOrder must be XY and then Z, C and T, got '{:.20}'",
@@ -117,7 +117,7 @@ Axes plane_axes(const InputFile& file, const pugi::xml_node& pixels, const Pages
   return axes;
 }
 
-std::vector<std::int64_t> place_pages(const InputFile& file, const pugi::xml_node& pixels,
+std::vector<std::int64_t> place_pages(const os::InputFile& file, const pugi::xml_node& pixels,
                                       const Axes& axes) {
   const std::int64_t count = element_count(axes);
   const auto blocks = children_named(pixels, "TiffData");
@@ -166,8 +166,8 @@ bool says_more(const pugi::xml_node& node) {
 
 }  // namespace
 
-std::vector<std::int64_t> read_ome(const InputFile& file, std::string_view text, const Pages& pages,
-                                   ImageMetadata& metadata) {
+std::vector<std::int64_t> read_ome(const os::InputFile& file, std::string_view text,
+                                   const Pages& pages, ImageMetadata& metadata) {
   if (text.find("openmicroscopy.org/") == std::string_view::npos ||
       text.find("OME") == std::string_view::npos || text.find('<') > 8)
     return {};

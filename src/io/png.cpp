@@ -26,12 +26,12 @@ Context make_context(int flags) {
   return context;
 }
 
-void check(const InputFile& file, int status) {
+void check(const os::InputFile& file, int status) {
   if (status == SPNG_IO_EOF) fail(file.name(), "the PNG file is truncated");
   if (status != 0) fail(file.name(), "the PNG file is damaged: {}", spng_strerror(status));
 }
 
-void check(const OutputFile& file, int status) {
+void check(const os::OutputFile& file, int status) {
   if (status != 0) fail(file.name(), "cannot encode PNG: {}", spng_strerror(status));
 }
 
@@ -53,7 +53,8 @@ spng_format decoded_format(std::int64_t channels, bool wide) {
 }
 
 /// Reads grey levels or palette indices of up to 8 bits into a byte each.
-void read_png_indices(const InputFile& file, spng_ctx* context, int bits, const Texture& texture) {
+void read_png_indices(const os::InputFile& file, spng_ctx* context, int bits,
+                      const Texture& texture) {
   const Extent& extent = texture.description().extent;
   const std::int64_t pitch = ceil_div(extent.width * bits, 8);
   std::vector<std::uint8_t> rows(static_cast<std::size_t>(pitch * extent.height));
@@ -68,7 +69,7 @@ void read_png_indices(const InputFile& file, spng_ctx* context, int bits, const 
 
 /// Refuses an animation, and removes and names the optional chunks that are not kept. spng refuses
 /// a file with over 1000 of those, and its option to allow more does not work.
-ImageMetadata sift_chunks(const InputFile& file, std::string& bytes, bool keep_samples) {
+ImageMetadata sift_chunks(const os::InputFile& file, std::string& bytes, bool keep_samples) {
   constexpr auto kept =
       std::to_array<std::string_view>({"tRNS", "eXIf", "iCCP", "pHYs", "gAMA", "cHRM", "sRGB"});
   constexpr auto needless = std::to_array<std::string_view>({"acTL", "fcTL", "tIME", "iDOT"});
@@ -145,7 +146,7 @@ void write_png_metadata(spng_ctx* context, ImageMetadata& metadata) {
 
 }  // namespace
 
-Decoded decode_png(const InputFile& file, const ReadOptions& options) {
+Decoded decode_png(const os::InputFile& file, const ReadOptions& options) {
   std::string bytes = file.contents();
   ImageMetadata metadata = sift_chunks(file, bytes, options.keep_samples);
   const Context context = make_context(0);
@@ -174,7 +175,7 @@ Decoded decode_png(const InputFile& file, const ReadOptions& options) {
   return {texture, metadata, exif_orientation(metadata.exif)};
 }
 
-void encode_png(OutputFile& file, const TextureView& texture, const WriteOptions& options) {
+void encode_png(os::OutputFile& file, const TextureView& texture, const WriteOptions& options) {
   const TextureDescription& description = texture.description();
   ImageMetadata metadata = options.metadata;
   const Context context = make_context(SPNG_CTX_ENCODER);

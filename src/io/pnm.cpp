@@ -17,7 +17,7 @@ constexpr std::string_view blanks = " \t\r\n\v\f";
 /// The text of a header or a plain raster: numbers between blanks and comments.
 class Scanner {
  public:
-  Scanner(const InputFile& file, std::string_view text) : file_(file), text_(text) {}
+  Scanner(const os::InputFile& file, std::string_view text) : file_(file), text_(text) {}
 
   std::int64_t next(std::string_view what) {
     skip_before(what);
@@ -90,13 +90,13 @@ class Scanner {
     if (text_.empty()) fail(file_.name(), "the file is truncated: it ends before {}", what);
   }
 
-  const InputFile& file_;
+  const os::InputFile& file_;
   std::string_view text_;
 };
 
 /// `white` is the header's largest value, which becomes the type's if `scaled`.
 template <class Sample>
-void read_samples(const InputFile& file, Scanner& scanner, bool binary, std::int64_t white,
+void read_samples(const os::InputFile& file, Scanner& scanner, bool binary, std::int64_t white,
                   bool scaled, const Texture& texture) {
   constexpr std::int64_t highest = std::numeric_limits<Sample>::max();
   const std::span samples(static_cast<Sample*>(texture.data()),
@@ -120,7 +120,7 @@ void read_samples(const InputFile& file, Scanner& scanner, bool binary, std::int
 
 }  // namespace
 
-Decoded decode_pnm(const InputFile& file, const ReadOptions& options) {
+Decoded decode_pnm(const os::InputFile& file, const ReadOptions& options) {
   const std::string bytes = file.contents();
   const bool binary = bytes[1] == '5' || bytes[1] == '6';
   Scanner scanner(file, std::string_view(bytes).substr(2));
@@ -143,7 +143,7 @@ Decoded decode_pnm(const InputFile& file, const ReadOptions& options) {
   return decoded;
 }
 
-Decoded decode_pfm(const InputFile& file, const ReadOptions& options) {
+Decoded decode_pfm(const os::InputFile& file, const ReadOptions& options) {
   const std::string bytes = file.contents();
   Scanner scanner(file, std::string_view(bytes).substr(2));
   const Extent extent{.width = scanner.next("the width"),
@@ -165,7 +165,7 @@ Decoded decode_pfm(const InputFile& file, const ReadOptions& options) {
   return decoded;
 }
 
-void encode_pfm(OutputFile& file, const TextureView& texture, const WriteOptions& /*options*/) {
+void encode_pfm(os::OutputFile& file, const TextureView& texture, const WriteOptions& /*options*/) {
   const Extent& extent = texture.description().extent;
   file.write(fmt::format("P{}\n{} {}\n-1.0\n", extent.channels == 1 ? 'f' : 'F', extent.width,
                          extent.height));
@@ -175,7 +175,7 @@ void encode_pfm(OutputFile& file, const TextureView& texture, const WriteOptions
   }
 }
 
-void encode_pnm(OutputFile& file, const TextureView& texture, const WriteOptions& /*options*/) {
+void encode_pnm(os::OutputFile& file, const TextureView& texture, const WriteOptions& /*options*/) {
   const TextureDescription& description = texture.description();
   const Extent& extent = description.extent;
   file.write(fmt::format("P{}\n{} {}\n{}\n", extent.channels == 1 ? 5 : 6, extent.width,

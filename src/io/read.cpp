@@ -15,7 +15,7 @@ using namespace std::string_view_literals;
 
 struct Decoder {
   std::string_view signature;
-  io::Decoded (*decode)(const io::InputFile&, const ReadOptions&);
+  io::Decoded (*decode)(const os::InputFile&, const ReadOptions&);
   std::size_t offset = 0;
 };
 
@@ -38,7 +38,7 @@ constexpr auto decoders = std::to_array<Decoder>({
 });
 
 io::Decoded decode(const std::filesystem::path& path, const ReadOptions& options) {
-  const io::InputFile file(path);
+  const os::InputFile file(path);
   if (file.size() == 0) fail(file.name(), "the file is empty");
   const std::string head = file.head(12);
   for (const Decoder& decoder : decoders) {

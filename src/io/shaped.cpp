@@ -15,7 +15,7 @@ namespace texloom::io {
 namespace {
 
 /// Unlike a JSON parser, this takes the NaN that Python writes. Null if the text has no shape.
-YAML::Node parse_shaped(const InputFile& file, std::string text) {
+YAML::Node parse_shaped(const os::InputFile& file, std::string text) {
   constexpr std::string_view old_prefix = "shape=(";
   if (text.starts_with(old_prefix) && text.ends_with(')')) {
     text = fmt::format(R"({{"shape": [{}]}})",
@@ -56,7 +56,7 @@ std::string json_text(std::string_view text) {
 
 }  // namespace
 
-void read_shaped(const InputFile& file, std::string_view text, const Pages& pages,
+void read_shaped(const os::InputFile& file, std::string_view text, const Pages& pages,
                  ImageMetadata& metadata) {
   const YAML::Node root = parse_shaped(file, std::string(text));
   if (!root.IsMap()) return;

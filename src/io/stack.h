@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "io/file.h"
+#include "os/files.h"
 #include "texloom/io.h"
 
 namespace texloom::io {
@@ -46,11 +46,11 @@ Axes axes_to_write(const Stack& stack, const TextureDescription& description);
 // It leaves the kind `none` if the text is not its own.
 
 /// Returns the place of each page in that sequence.
-std::vector<std::int64_t> read_ome(const InputFile& file, std::string_view text, const Pages& pages,
-                                   ImageMetadata& metadata);
-void read_imagej(const InputFile& file, std::string_view text, const Pages& pages,
+std::vector<std::int64_t> read_ome(const os::InputFile& file, std::string_view text,
+                                   const Pages& pages, ImageMetadata& metadata);
+void read_imagej(const os::InputFile& file, std::string_view text, const Pages& pages,
                  ImageMetadata& metadata);
-void read_shaped(const InputFile& file, std::string_view text, const Pages& pages,
+void read_shaped(const os::InputFile& file, std::string_view text, const Pages& pages,
                  ImageMetadata& metadata);
 
 bool ome_holds(Type type);

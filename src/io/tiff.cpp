@@ -8,7 +8,7 @@
 
 #include "core/refuse.h"
 #include "core/samples.h"
-#include "io/file.h"
+#include "os/files.h"
 
 namespace texloom::io {
 
@@ -54,7 +54,7 @@ int Tiff::note_error(TIFF* /*tiff*/, void* self, const char* /*module*/, const c
 void Tiff::check(bool succeeded) const {
   if (succeeded) return;
   if (!writing_) fail(name_, "the TIFF file is truncated, damaged or unsupported: {}", error_);
-  if (error_code_ != 0) fail_with_code(name_, "write", error_code_);
+  if (error_code_ != 0) os::fail_with_code(name_, "write", error_code_);
   fail(name_, "cannot encode TIFF: {}", error_);
 }
 

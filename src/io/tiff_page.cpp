@@ -151,7 +151,7 @@ std::string PageResult::to_string() const {
   return fmt::format("{} of {} channels ({})", text, extent.channels, meanings);
 }
 
-Page::Page(const InputFile& file, const Tiff& tiff, const ReadOptions& options)
+Page::Page(const os::InputFile& file, const Tiff& tiff, const ReadOptions& options)
     : file_(file),
       tiff_(tiff),
       options_(options),

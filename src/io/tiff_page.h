@@ -26,7 +26,7 @@ struct PageResult {
 class Page {
  public:
   /// Refuses a kind that cannot be read.
-  Page(const InputFile& file, const Tiff& tiff, const ReadOptions& options);
+  Page(const os::InputFile& file, const Tiff& tiff, const ReadOptions& options);
 
   const PageResult& result() const { return result_; }
   /// The same before any palette, inks or other colour model became RGB.
@@ -55,7 +55,7 @@ class Page {
   template <class Sample>
   void develop_unsigned(const TextureView& samples, const TextureView& target) const;
 
-  const InputFile& file_;
+  const os::InputFile& file_;
   const Tiff& tiff_;
   const ReadOptions& options_;
   int bits_;

@@ -37,7 +37,7 @@ bool for_each_page(const Tiff& tiff, const Visit& visit) {
 }
 
 /// Refuses kinds of TIFF whose pages are not their pictures.
-void refuse_hidden_pictures(const InputFile& file, const Tiff& tiff, const TiffTags& tags) {
+void refuse_hidden_pictures(const os::InputFile& file, const Tiff& tiff, const TiffTags& tags) {
   if (tags.count(metamorph_planes_tag) > 1) refuse_frames(file, "a MetaMorph stack");
   if (is_reduced(tiff) && tags.count(TIFFTAG_SUBIFD) > 0) {
     fail(file.name(),
@@ -71,7 +71,7 @@ struct Survey {
   bool has_reduced = false;
 };
 
-Survey survey_pages(const InputFile& file, const Tiff& tiff, const ReadOptions& options) {
+Survey survey_pages(const os::InputFile& file, const Tiff& tiff, const ReadOptions& options) {
   const PageResult first = Page(file, tiff, options).result();
   const auto shape = [&] {
     const std::string_view text = tiff.field<const char*>(TIFFTAG_IMAGEDESCRIPTION, "");
@@ -92,7 +92,7 @@ Survey survey_pages(const InputFile& file, const Tiff& tiff, const ReadOptions& 
   return survey;
 }
 
-Series describe_series(const InputFile& file, const Tiff& tiff, const ReadOptions& options) {
+Series describe_series(const os::InputFile& file, const Tiff& tiff, const ReadOptions& options) {
   const TiffTags tags(file, tiff);
   refuse_hidden_pictures(file, tiff, tags);
   const Survey survey = survey_pages(file, tiff, options);
@@ -143,7 +143,7 @@ Axes converted_axes(Axes axes, std::int64_t planes, const Extent& page) {
 
 /// The layout of the axes that are longer than 1, and of Y and X. It names an unknown axis in
 /// `axes` if the caller does.
-TextureDescription describe_axes(const InputFile& file, Type type, std::int64_t planes,
+TextureDescription describe_axes(const os::InputFile& file, Type type, std::int64_t planes,
                                  const ReadOptions& options, Axes& axes) {
   Axes kept;
   std::string layout;
@@ -220,7 +220,7 @@ Texture with_samples_last(const Texture& stored, const Axes& axes) {
 
 }  // namespace
 
-Decoded decode_tiff(const InputFile& file, const ReadOptions& given) {
+Decoded decode_tiff(const os::InputFile& file, const ReadOptions& given) {
   // "m" keeps the file out of memory maps, which crash if it shrinks.
   const Tiff tiff(file.descriptor(), file.name(), "rm", std::max(given.max_bytes, file.size()));
   const int orientation = tiff.field<std::uint16_t>(TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT);

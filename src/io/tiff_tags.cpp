@@ -45,7 +45,7 @@ constexpr auto tag_names = std::to_array<TagRange>({
 
 }  // namespace
 
-TiffTags::TiffTags(const InputFile& file, const Tiff& tiff)
+TiffTags::TiffTags(const os::InputFile& file, const Tiff& tiff)
     : file_(file),
       tiff_(tiff),
       order_(TIFFIsBigEndian(tiff.get()) != 0 ? ByteOrder::big : ByteOrder::little) {

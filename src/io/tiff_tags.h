@@ -15,7 +15,7 @@ namespace texloom::io {
 class TiffTags {
  public:
   /// Of the current page.
-  TiffTags(const InputFile& file, const Tiff& tiff);
+  TiffTags(const os::InputFile& file, const Tiff& tiff);
 
   /// How many values a tag has; 0 if it is absent.
   std::uint64_t count(std::uint16_t tag) const;
@@ -34,7 +34,7 @@ class TiffTags {
 
   std::optional<Resolution> resolution() const;
 
-  const InputFile& file_;
+  const os::InputFile& file_;
   const Tiff& tiff_;
   ByteOrder order_;
   std::vector<Entry> entries_;

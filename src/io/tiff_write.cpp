@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <vector>
@@ -75,7 +73,7 @@ std::string stack_description(const Stack& stack, Type type) {
 
 class TiffWriter {
  public:
-  TiffWriter(OutputFile& file, const TextureView& texture, const ImageMetadata& metadata)
+  TiffWriter(os::OutputFile& file, const TextureView& texture, const ImageMetadata& metadata)
       : file_(file), texture_(texture), metadata_(metadata) {}
 
   void write() const {
@@ -86,8 +84,7 @@ class TiffWriter {
     if (big && imagej) {
       // ImageJ reads no BigTIFF. Its own big files have one directory.
       write_end_to_end(tiff, 1);
-      if (::lseek(file_.descriptor(), 0, SEEK_END) < 0)
-        fail_with_code(file_.name(), "write", errno);
+      file_.seek_to_end();
       file_.write(page_data(1), (paging_.count - 1) * paging_.bytes());
     } else if (metadata_.stack.kind != Stack::Kind::none && paging_.count > 1) {
       write_end_to_end(tiff, paging_.count);
@@ -164,7 +161,7 @@ class TiffWriter {
     for_each_directory([&](std::int64_t page) { write_strips(tiff, page, paging_.page.height); });
   }
 
-  OutputFile& file_;
+  os::OutputFile& file_;
   const TextureView& texture_;
   const ImageMetadata& metadata_;
   Type type_ = texture_.description().format.type;
@@ -173,7 +170,7 @@ class TiffWriter {
 
 }  // namespace
 
-void encode_tiff(OutputFile& file, const TextureView& texture, const WriteOptions& options) {
+void encode_tiff(os::OutputFile& file, const TextureView& texture, const WriteOptions& options) {
   TiffWriter(file, texture, options.metadata).write();
 }
 

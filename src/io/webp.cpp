@@ -60,7 +60,7 @@ void fill_picture(const TextureView& texture, WebPPicture& picture) {
 
 }  // namespace
 
-Decoded decode_webp(const InputFile& file, const ReadOptions& options) {
+Decoded decode_webp(const os::InputFile& file, const ReadOptions& options) {
   const std::string bytes = file.contents();
   const auto length = 8 + integer_at(bytes, 4, 4, ByteOrder::little);
   file.require(static_cast<std::int64_t>(length));
@@ -98,7 +98,7 @@ Decoded decode_webp(const InputFile& file, const ReadOptions& options) {
   return {texture, metadata, exif_orientation(metadata.exif)};
 }
 
-void encode_webp(OutputFile& file, const TextureView& texture, const WriteOptions& options) {
+void encode_webp(os::OutputFile& file, const TextureView& texture, const WriteOptions& options) {
   const auto ensure = [&](bool succeeded) {
     if (!succeeded) fail(file.name(), "cannot encode WebP");
   };

@@ -71,7 +71,7 @@ struct Encoder {
   std::array<std::string_view, 2> extensions;
   std::string_view capacity;
   bool (*holds)(const Content&);
-  void (*encode)(io::OutputFile&, const TextureView&, const WriteOptions&);
+  void (*encode)(os::OutputFile&, const TextureView&, const WriteOptions&);
   io::Keeps keeps;
   /// Whether a refusal may propose it.
   bool proposed = false;
@@ -211,15 +211,15 @@ void write_image(const std::filesystem::path& path, const TextureView& texture,
     staged = to_rgb(TextureView(staged ? staged->data() : texture.data(), stored));
     stored = staged->description();
   }
-  io::OutputFile file(path);
+  os::OutputFile file(path);
   encoder.encode(file, TextureView(staged ? staged->data() : texture.data(), stored), fitted);
   file.commit(options.overwrite);
 }
 
 void write_files(std::span<const FileContents> files, bool overwrite) {
-  std::list<io::OutputFile> outputs;
+  std::list<os::OutputFile> outputs;
   for (const FileContents& file : files) outputs.emplace_back(file.path).write(file.bytes);
-  for (io::OutputFile& output : outputs) output.commit(overwrite);
+  for (os::OutputFile& output : outputs) output.commit(overwrite);
 }
 
 }  // namespace texloom

@@ -1,6 +1,5 @@
 #include "ir/compile.h"
 
-#include <bit>
 #include <cmath>
 #include <map>
 #include <unordered_map>
@@ -9,11 +8,6 @@
 
 namespace texloom::ir {
 namespace {
-
-std::uint32_t word_of(double value, Kind kind) {
-  if (kind == Kind::i32) return static_cast<std::uint32_t>(static_cast<std::int64_t>(value));
-  return std::bit_cast<std::uint32_t>(static_cast<float>(value));
-}
 
 class Compiler {
  public:
@@ -33,7 +27,7 @@ class Compiler {
   }
 
   int lower(const Node& node) {
-    if (node.op == Op::parameter) return load(node.number, node.kind, node.name);
+    if (node.op == Op::parameter) return load(node);
     std::array<int, 3> operands{};
     for (std::size_t i = 0; i < node.operands.size(); ++i) operands[i] = visit(node.operands[i]);
     const std::uint32_t immediate =
@@ -43,21 +37,19 @@ class Compiler {
 
   int lower_affine(const Node& node) {
     const int x = visit(node.operands[0]);
-    int addend = load(node.offset);
+    int addend = load(*parameter(node.offset));
     // An infinite x would turn the two halves of a split scale into NaN, so only integers get one.
     if (!is_float(node.operands[0]->fits)) {
       PerImage low = node.number;
       for (double& value : low.values) value = split_scale(value).low;
-      addend = emit({Op::fma, Kind::f32, x, load(low), addend});
+      addend = emit({Op::fma, Kind::f32, x, load(*parameter(low)), addend});
     }
-    return emit({Op::fma, Kind::f32, x, load(node.number), addend});
+    return emit({Op::fma, Kind::f32, x, load(*parameter(node.number)), addend});
   }
 
-  int load(const PerImage& values, Kind kind = Kind::f32, const std::string& name = {}) {
-    const int index = add_parameter(values, kind, parameters_);
-    parameters_.back().name = name;
-    return emit(
-        {.op = Op::parameter, .kind = kind, .immediate = static_cast<std::uint32_t>(index)});
+  int load(const Node& number) {
+    const auto index = static_cast<std::uint32_t>(add_parameter(number, parameters_));
+    return emit({.op = Op::parameter, .kind = number.kind, .immediate = index});
   }
 
   int emit(const Instruction& instruction) {
@@ -79,9 +71,10 @@ Function compile(std::span<const Value> outputs, std::vector<Parameter>& paramet
   return Compiler(parameters).finish(outputs);
 }
 
-int add_parameter(const PerImage& values, Kind kind, std::vector<Parameter>& parameters) {
-  Parameter& parameter = parameters.emplace_back(Parameter{.varies = values.varies});
-  for (const double value : values.values) parameter.words.push_back(word_of(value, kind));
+int add_parameter(const Node& number, std::vector<Parameter>& parameters) {
+  Parameter& added = parameters.emplace_back(
+      Parameter{number.number.varies, {}, number.name, number.cell, number.kind});
+  for (const double value : number.number.values) added.words.push_back(word_of(value, added.kind));
   return static_cast<int>(parameters.size()) - 1;
 }
 

@@ -12,7 +12,7 @@ namespace texloom::ir {
 Function compile(std::span<const Value> outputs, std::vector<Parameter>& parameters);
 
 /// Appends a parameter and returns its index.
-int add_parameter(const PerImage& values, Kind kind, std::vector<Parameter>& parameters);
+int add_parameter(const Node& number, std::vector<Parameter>& parameters);
 
 /// A float64 scale as two floats. `fma(x, high, fma(x, low, offset))` gives the correctly rounded
 /// result for an 8- or 16-bit integer `x`, so 1 / 255 acts as a division.

@@ -30,6 +30,11 @@ static_assert(ops.size() == static_cast<std::size_t>(Op::affine) + 1);
 std::string_view name_of(Op op) { return ops[static_cast<std::size_t>(op)].name; }
 int operand_count(Op op) { return ops[static_cast<std::size_t>(op)].operands; }
 
+std::uint32_t word_of(double value, Kind kind) {
+  if (kind == Kind::i32) return static_cast<std::uint32_t>(static_cast<std::int64_t>(value));
+  return std::bit_cast<std::uint32_t>(static_cast<float>(value));
+}
+
 bool Function::uses(Op op) const {
   return std::any_of(code.begin(), code.end(), [&](const Instruction& i) { return i.op == op; });
 }

@@ -3,6 +3,7 @@
 // The IR as back ends see it: straight-line code over 32-bit values.
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -73,6 +74,14 @@ struct Function {
 /// Along which axis a parameter changes.
 enum class Varies : std::uint8_t { never, by_image, by_channel_plane };
 
+/// A number that each run brings: one column of a slot, which has a row for all images or for each.
+struct Cell {
+  int slot = 0;
+  int column = 0;
+  /// Whether each channel plane reads a column of its own, from `column` on.
+  bool by_channel_plane = false;
+};
+
 /// A number that is an argument of a kernel, not a part of its source.
 struct Parameter {
   Varies varies = Varies::never;
@@ -80,12 +89,20 @@ struct Parameter {
   std::vector<std::uint32_t> words;
   /// Set if a run may give another value.
   std::string name;
+  /// If set, it stands in for `words`.
+  std::optional<Cell> cell;
+  Kind kind = Kind::f32;
 
+  /// Whether it is `words` in every run.
+  bool is_fixed() const { return name.empty() && !cell; }
   std::uint32_t word(std::int64_t image, std::int64_t channel_plane) const {
-    if (varies == Varies::never) return words[0];
+    if (words.size() == 1) return words[0];
     return words[static_cast<std::size_t>(varies == Varies::by_image ? image : channel_plane)];
   }
 };
+
+/// The bits of a number of that kind.
+std::uint32_t word_of(double value, Kind kind);
 
 /// One instruction a line, for tests and debugging.
 std::string to_string(const Function& function);

@@ -100,8 +100,22 @@ Value parameter(PerImage values, Kind kind) {
   return Value(Node{.op = Op::parameter, .kind = kind, .number = std::move(values)});
 }
 
-Value named_parameter(std::string name, double value) {
-  return Value(Node{.op = Op::parameter, .number = value, .name = std::move(name)});
+Value parameter(Cell cell, Varies varies, Kind kind) {
+  Node node{.op = Op::parameter, .kind = kind, .cell = cell};
+  node.number.varies = varies;
+  return Value(std::move(node));
+}
+
+Value named_parameter(std::string name, const Value& otherwise) {
+  Node node = *otherwise;
+  node.op = Op::parameter;
+  node.name = std::move(name);
+  return Value(std::move(node));
+}
+
+Value scaled(const Value& x, const Value& scale, const Value& offset) {
+  return scale->is_known() && offset->is_known() ? affine(x, scale->number, offset->number)
+                                                 : fma(x, scale, offset);
 }
 
 Value affine(const Value& x, const PerImage& scale, const PerImage& offset) {
@@ -115,7 +129,7 @@ Value affine(const Value& x, const PerImage& scale, const PerImage& offset) {
   if (x->op == Op::affine && folds(x->number) && folds(x->offset)) {
     return affine(x->operands[0], combine(x->number, scale, snap_to_one), apply(x->offset));
   }
-  if ((x->op == Op::constant || x->op == Op::parameter) && x->name.empty() && folds(x->number)) {
+  if (x->is_known() && folds(x->number)) {
     return parameter(apply(x->number));
   }
   return Value(Node{.op = Op::affine, .operands = {x}, .number = scale, .offset = offset});
@@ -123,7 +137,7 @@ Value affine(const Value& x, const PerImage& scale, const PerImage& offset) {
 
 Value quantize(const Value& x, Type type) {
   if (type == Type::float32 || holds(type, x->fits)) return x;
-  if ((x->op == Op::constant || x->op == Op::parameter) && x->name.empty()) {
+  if (x->is_known()) {
     Node stored = *x;
     for (double& value : stored.number.values) value = stored_value(value, type);
     stored.fits = type;

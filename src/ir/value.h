@@ -61,6 +61,12 @@ struct Node {
   /// A type that is known to hold the value exactly.
   Type fits = Type::float32;
   int depth = 0;
+  std::optional<Cell> cell;
+
+  /// Whether it is `number` in every run.
+  bool is_known() const {
+    return (op == Op::constant || op == Op::parameter) && name.empty() && !cell;
+  }
 };
 
 /// The longest chain of operations that an expression may have.
@@ -70,10 +76,14 @@ Value input(int index, Kind kind = Kind::f32, Type fits = Type::float32);
 Value position(int axis);
 Value integer(std::int32_t constant);
 Value parameter(PerImage values, Kind kind = Kind::f32);
-Value named_parameter(std::string name, double value);
+Value parameter(Cell cell, Varies varies, Kind kind);
+/// The parameter `otherwise`, unless a run gives a number of that name.
+Value named_parameter(std::string name, const Value& otherwise);
 
 /// `x * scale + offset`. A chain of these folds into one in float64, and the identity vanishes.
 Value affine(const Value& x, const PerImage& scale, const PerImage& offset = 0);
+/// `affine` where both numbers are known, and else `fma`.
+Value scaled(const Value& x, const Value& scale, const Value& offset);
 /// Vanishes where `type` holds `x` already.
 Value quantize(const Value& x, Type type);
 

@@ -26,18 +26,18 @@ KeyRange keys_equal_to(double value, const KeyRules& rules) {
 
 }  // namespace
 
-KeyRules::KeyRules(Type type, const plan::Window& window)
-    : type(type), size(size_of(type)), threshold(window.threshold) {
+KeyRules::KeyRules(Type type, const plan::Stencil& stencil)
+    : type(type), size(size_of(type)), threshold(stencil.threshold()) {
   const std::uint32_t sign = 1U << (bits() - 1);
   if (is_float(type) || lowest(type) < 0) flip = sign;
   if (is_float(type)) negative_flip = sign - 1;
-  if (window.ignore) {
-    ignored = keys_equal_to(*window.ignore, *this);
-    empty_result = key_of(*window.ignore);
+  if (stencil.ignore) {
+    ignored = keys_equal_to(*stencil.ignore, *this);
+    empty_result = key_of(*stencil.ignore);
   }
-  if (!window.ignore || !std::isnan(*window.ignore)) nans = keys_of_nans(*this);
+  if (!stencil.ignore || !std::isnan(*stencil.ignore)) nans = keys_of_nans(*this);
   nan_result = key_of(std::numeric_limits<double>::quiet_NaN());
-  for (const double value : window.fill) fill.push_back(key_of(value));
+  for (const double value : stencil.fill) fill.push_back(key_of(value));
   if (threshold) {
     key_threshold = static_cast<std::uint32_t>(std::clamp(*threshold, 0.0, 2.0 * sign - 1));
   }

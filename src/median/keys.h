@@ -25,7 +25,7 @@ struct KeyRange {
 
 /// What a window's options mean for its keys.
 struct KeyRules {
-  KeyRules(Type type, const plan::Window& window);
+  KeyRules(Type type, const plan::Stencil& stencil);
 
   std::uint32_t key_of_bits(std::uint32_t bits) const;
   /// Of `value` as a store rounds it.
@@ -45,7 +45,7 @@ struct KeyRules {
   /// The NaNs, unless they are ignored. A window that holds one gives `nan_result`.
   KeyRange nans;
   std::uint32_t nan_result = 0;
-  /// As `Window::fill`.
+  /// As `Stencil::fill`.
   std::vector<std::uint32_t> fill;
   /// A pixel this close to its median is kept. A NaN or an ignored key is close to nothing.
   std::optional<double> threshold;

@@ -28,6 +28,9 @@ class Kernel {
   virtual ~Kernel() = default;
   /// The binding is already checked against the pass, and the target is not empty.
   virtual void run(const plan::Binding& binding) const = 0;
+  /// For the same structure at other sizes, if the pass has `any_size`. It shares compiled code.
+  virtual std::unique_ptr<Kernel> resized(std::shared_ptr<const plan::Pass> pass) const = 0;
+
   /// A few words for `explain()` on how dense textures are processed.
   virtual std::string method() const = 0;
   /// What a run needs in `Binding::scratch`.
@@ -50,15 +53,50 @@ enum class Use : std::uint8_t {
   library,  ///< Only the streams named to `Allocation::used_on`.
 };
 
+/// What the rest of the library needs to know of a back end.
+struct Capabilities {
+  Device::Kind kind = Device::Kind::cpu;
+  /// As in the names of its devices.
+  std::string_view api;
+  /// Whether its memory is the host's, and its work is done when a call returns.
+  bool is_host = false;
+  /// Whether memory is named by a handle and an offset, and not by an address.
+  bool has_handles = false;
+  /// Whether its streams can be captured into graphs.
+  bool captures = false;
+};
+
+/// Work with equal ids runs in order.
+struct QueueId {
+  void* stream = nullptr;
+  /// Tells apart the streams that share one handle, a stream for each thread.
+  std::uint64_t thread = 0;
+
+  bool operator==(const QueueId&) const = default;
+};
+
+/// What a prepared texture keeps beside its dense texels. Either may be null.
+struct Prepared {
+  /// A copy that holds the taps of a linear sample side by side.
+  std::shared_ptr<Allocation> cells;
+  /// A copy in the layout of the device's texture unit.
+  std::shared_ptr<Allocation> image;
+};
+
 class Backend {
  public:
+  explicit Backend(const Capabilities& capabilities) : capabilities_(capabilities) {}
   virtual ~Backend() = default;
 
-  virtual Device::Kind kind() const = 0;
+  const Capabilities& capabilities() const { return capabilities_; }
   virtual int index() const = 0;
   virtual std::string hardware() const = 0;
 
   virtual std::shared_ptr<Allocation> allocate(std::int64_t bytes, Use use) = 0;
+  /// A read-only copy of host bytes, for `Use::library`, that any stream may read at once. It
+  /// waits for none of the caller's streams.
+  virtual std::shared_ptr<Allocation> make_table(std::span<const std::byte> bytes) = 0;
+
   /// The kernel keeps `pass`. Without `fast_paths` it uses only the general method for its shape.
   virtual std::unique_ptr<Kernel> prepare(std::shared_ptr<const plan::Pass> pass,
                                           bool fast_paths) = 0;
@@ -66,6 +104,11 @@ class Backend {
   // The rest is for devices with their own memory and queues. A null stream is the default one.
 
   virtual std::shared_ptr<void> make_stream() { return nullptr; }
+  /// The handle that a null stream stands for.
+  virtual void* default_stream() { return nullptr; }
+  virtual QueueId queue_id(void* stream) { return {capabilities_.is_host ? nullptr : stream}; }
+  /// Whether work queued on `stream` now goes into a graph.
+  virtual bool is_capturing(void* /*stream*/) { return false; }
   virtual void wait(void* /*stream*/) {}
   virtual void order(void* /*first*/, void* /*then*/) {}
   /// Refuses bytes that lie outside the buffer `data`, where the device knows its size.
@@ -75,6 +118,14 @@ class Backend {
   /// Both are ordered on `stream`, and have finished with the host memory when they return.
   virtual void upload(const Transfer& /*transfer*/, void* /*stream*/) {}
   virtual void download(const Transfer& /*transfer*/, void* /*stream*/) {}
+
+  /// The further copies of a dense texture that make sampling it fast, finished when it returns.
+  virtual Prepared prepare_copies(const TextureView& /*dense*/, const Stream& /*stream*/) {
+    return {};
+  }
+
+ private:
+  Capabilities capabilities_;
 };
 
 }  // namespace texloom::detail

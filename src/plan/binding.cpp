@@ -32,6 +32,23 @@ Surface list_surface(const TextureView& list) {
                     {texture, texture.format.type, static_cast<int>(texture.extent.channels)});
 }
 
+Surface array_surface(const TextureView& array, const Operand& operand, std::int64_t first_image) {
+  const TextureDescription& description = array.description();
+  std::string_view axes = description.layout.axes();
+  const auto next_stride = [&](bool has_axis) -> std::int64_t {
+    if (!has_axis || axes.empty()) return 0;
+    const char axis = axes.back();
+    axes.remove_suffix(1);
+    return description.extent[axis] == 1 ? 0 : array.strides()[axis];
+  };
+  Surface surface{.data = array.planes()[0].data};
+  surface.x = next_stride(operand.entry_rank > 0);
+  surface.y = next_stride(operand.entry_rank > 1);
+  surface.image = next_stride(true);
+  surface.offset = array.planes()[0].offset + first_image * surface.image;
+  return surface;
+}
+
 std::uint32_t Binding::word(const ir::Parameter& parameter, std::int64_t image,
                             std::int64_t channel_plane) const {
   if (!parameter.name.empty()) {
@@ -39,7 +56,9 @@ std::uint32_t Binding::word(const ir::Parameter& parameter, std::int64_t image,
       return std::bit_cast<std::uint32_t>(static_cast<float>(given->second));
     }
   }
-  return parameter.word(image, channel_plane);
+  if (!parameter.cell) return parameter.word(image, channel_plane);
+  const auto [slot, column, by_channel_plane] = *parameter.cell;
+  return slots[slot].word(first_image + image, column + (by_channel_plane ? channel_plane : 0));
 }
 
 }  // namespace texloom::plan

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "plan/pass.h"
+#include "plan/values.h"
 #include "texloom/texture.h"
 
 namespace texloom::plan {
@@ -37,13 +37,18 @@ struct Surface {
 Surface surface_of(const TextureView& view, const Access& access, int plane = 0);
 /// A list of points or layers.
 Surface list_surface(const TextureView& list);
+/// An array of numbers, from the row of `first_image` on. `x` and `y` lead through one row.
+Surface array_surface(const TextureView& array, const Operand& operand, std::int64_t first_image);
 
 struct Binding {
   /// One view, or one for each image if `Pass::separate_sources`.
   std::span<const TextureView> sources;
   const TextureView& target;
-  const TextureView* point_list = nullptr;
-  const TextureView* layer_list = nullptr;
+  /// One for each of `Pass::operands`. Null for an array that comes as a slot.
+  std::span<const TextureView* const> operands;
+  std::span<const Slot> slots;
+  /// Where the target's first image lies in the rows of slots and arrays.
+  std::int64_t first_image = 0;
   /// New values for named parameters.
   const Parameters& parameters;
   /// `Kernel::scratch_bytes()` of memory, at an offset that is a multiple of 256.
@@ -51,7 +56,16 @@ struct Binding {
   std::int64_t scratch_offset = 0;
   void* stream = nullptr;
 
-  /// The bits of a parameter in this run.
+  /// Null without an operand.
+  const TextureView* list(std::optional<int> operand) const {
+    return operand ? operands[static_cast<std::size_t>(*operand)] : nullptr;
+  }
+  /// The image of its source that image `image` of the target reads. The host has read its layer.
+  std::int64_t source_image(const Pass& pass, std::int64_t image) const {
+    return pass.layer ? word(pass.parameters[*pass.layer], image, 0) : image;
+  }
+
+  /// The bits of a parameter in this run, unless its array lies on the device.
   std::uint32_t word(const ir::Parameter& parameter, std::int64_t image,
                      std::int64_t channel_plane) const;
 };

@@ -41,7 +41,7 @@ std::string ops_text(const Pass& pass) {
 
 std::string describe(const Pass& pass, std::size_t index, const std::string& device,
                      const std::string& method) {
-  constexpr std::array shapes = {"point", "separable", "gather", "window"};
+  constexpr std::array shapes = {"point", "separable", "gather", "stencil"};
   std::string text = fmt::format(
       "pass {}  {}  {}{} -> {}  {}\n", index, shapes[pass.taps.index()],
       pass.images() == 1 ? "" : fmt::format("{} x ", pass.images()),
@@ -56,7 +56,7 @@ std::string describe(const Pass& pass, std::size_t index, const std::string& dev
   line("points", fmt::format("{}", fmt::join(pass.labels.coordinates, ", ")));
   line("taps", pass.labels.taps);
   line("ops", ops_text(pass));
-  line("store", access_text(pass.target.texture));
+  line("store", access_text(pass.target.texture) + (pass.mirrors() ? ", flipped" : ""));
   line("method", method);
   return text;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/refuse.h"
 #include "core/samples.h"
 #include "ir/compile.h"
 
@@ -13,8 +14,7 @@ using ir::Op;
 using ir::Value;
 
 bool is_number(const Value& value) {
-  return (value->op == Op::constant || value->op == Op::parameter) && value->name.empty() &&
-         value->number.varies != ir::Varies::by_image;
+  return value->is_known() && value->number.varies != ir::Varies::by_image;
 }
 
 bool has_channel_planes(const TextureDescription& texture) {
@@ -24,7 +24,7 @@ bool has_channel_planes(const TextureDescription& texture) {
 bool picks_texels(const Draft& draft) {
   if (const auto* separable = std::get_if<Separable>(&draft.taps)) return separable->nearest;
   const auto* lookup = std::get_if<Lookup>(&draft.taps);
-  return lookup == nullptr || lookup->gather.filter == Filter::nearest;
+  return lookup == nullptr || (lookup->gather.filter == Filter::nearest && lookup->samples.empty());
 }
 
 bool only_copies(const Draft& draft, const Channels& codes, Type target) {
@@ -46,6 +46,10 @@ class Assembler {
       : pass_(pass), type_(pass.source.texture.format.type), halves_(size_of(type_) == 8 ? 2 : 1) {}
 
   ir::Function function(const Channels& outputs) { return compile(outputs, pass_.parameters); }
+
+  std::optional<int> parameter(const std::optional<Value>& number) {
+    return number ? std::optional(add_parameter(**number, pass_.parameters)) : std::nullopt;
+  }
 
   /// One parameter for each channel of the taps.
   std::vector<int> channel_parameters(const ChannelNumbers& numbers) {
@@ -76,6 +80,8 @@ class Assembler {
     Gather gather = lookup.gather;
     gather.coordinates = function(lookup.coordinates(
         {to_float(ir::position(0)), to_float(ir::position(1)), to_float(ir::position(2))}));
+    if (!lookup.samples.empty()) gather.samples = function(lookup.samples);
+    pass_.operands = lookup.lists;
     gather.fill = channel_parameters(lookup.fill);
     if (gather.filter == Filter::cubic) gather.cubic_a = tap_parameter(lookup.cubic_a, 0);
     if (lookup.ignore) gather.ignore = tap_parameter(*lookup.ignore, 0);
@@ -84,7 +90,7 @@ class Assembler {
 
  private:
   int tap_parameter(const ir::PerImage& number, int half) {
-    const int index = add_parameter(number, ir::Kind::f32, pass_.parameters);
+    const int index = add_parameter(*ir::parameter(number), pass_.parameters);
     if (!pass_.copies_bits) return index;
     for (std::size_t i = 0; i < number.values.size(); ++i) {
       const auto bits = static_cast<std::uint32_t>(stored_bits(number[i], type_) >> (32 * half));
@@ -130,16 +136,12 @@ std::optional<AffineChannel> as_affine(const Value& value) {
                        value->offset.values};
 }
 
-Draft::Draft(const TextureDescription& source, const std::vector<Int3>& sizes)
-    : source(source), tap_type(source.format.type) {
-  for (const Int3& size : sizes) geometry.push_back({{.size = size}, {.size = size}, size});
-}
-
 int Draft::source_channels() const {
   return has_channel_planes(source) ? 1 : static_cast<int>(source.extent.channels);
 }
 
-PlannedPass Draft::finish(Channels codes, const TextureDescription& target) && {
+Pass Draft::finish(Channels codes, const TextureDescription& target,
+                   std::span<const Operand> arrays) && {
   for (Value& code : codes) {
     // The store rounds, too.
     if (code->op == Op::quantize && code->fits == target.format.type)
@@ -147,50 +149,57 @@ PlannedPass Draft::finish(Channels codes, const TextureDescription& target) && {
   }
   if (target.layout.is_slices4() && !has_channel_planes(target)) codes.resize(4, Value(0));
 
-  if (auto* separable = std::get_if<Separable>(&taps))
-    add_tables(*separable, resampling, geometry, source.layout.spatial_rank());
-
-  const auto pass = std::make_shared<Pass>();
-  pass->copies_bits = only_copies(*this, codes, target.format.type);
+  Pass pass;
+  pass.copies_bits = only_copies(*this, codes, target.format.type);
   const auto access = [&](const TextureDescription& texture, int channels) {
     const Type type = texture.format.type;
-    return Access{texture, pass->copies_bits ? carrier_of(type) : type,
+    return Access{texture, pass.copies_bits ? carrier_of(type) : type,
                   size_of(type) == 8 ? 2 : channels};
   };
-  pass->source = access(source, source_channels());
-  pass->target = access(target, static_cast<int>(codes.size()));
-  pass->channel_planes = has_channel_planes(source) ? source.extent.channels : 1;
-  pass->geometry = std::move(geometry);
-  pass->separate_sources = separate_sources;
-  pass->decodes_yuv_only = source.format.yuv && !decode;
-  pass->tap_type = tap_type;
-  pass->labels = std::move(labels);
+  pass.source = access(source, source_channels());
+  pass.target = access(target, static_cast<int>(codes.size()));
+  pass.channel_planes = has_channel_planes(source) ? source.extent.channels : 1;
+  pass.separate_sources = separate_sources;
+  pass.decodes_yuv_only = source.format.yuv && !decode;
+  pass.tap_type = tap_type;
+  pass.labels = std::move(labels);
 
-  Assembler assembler(*pass);
-  PlannedPass planned{.pass = pass, .resampling = resampling};
+  Assembler assembler(pass);
   if (source.format.yuv) decode = after_yuv(decode, source.format);
-  if (decode) pass->decode = assembler.function(*decode);
+  if (decode) pass.decode = assembler.function(*decode);
   std::visit(
       [&]<class Shape>(Shape& shape) {
         if constexpr (std::is_same_v<Shape, Lookup>) {
-          pass->taps = assembler.gather(shape);
-          planned.points = shape.points;
-          planned.layers = shape.layers;
+          pass.taps = assembler.gather(shape);
         } else {
-          pass->taps = std::move(shape);
+          pass.taps = std::move(shape);
         }
       },
       taps);
-  pass->padding = assembler.channel_parameters(padding);
-  pass->ops = pass->copies_bits ? assembler.selection(codes) : assembler.function(codes);
-  pass->affine = affine_channels(*pass, codes);
-  return planned;
+  pass.padding = assembler.channel_parameters(padding);
+  pass.ops = pass.copies_bits ? assembler.selection(codes) : assembler.function(codes);
+  pass.affine = affine_channels(pass, codes);
+  for (const Value& edge : box) {
+    std::get<Separable>(pass.taps).box.push_back(add_parameter(*edge, pass.parameters));
+  }
+  pass.layer = assembler.parameter(layer);
+  for (std::size_t axis = 0; axis < 3; ++axis)
+    pass.mirror[axis] = assembler.parameter(mirror[axis]);
+  for (const Operand& array : arrays) {
+    const auto reads = [&](const ir::Parameter& p) { return p.cell && p.cell->slot == array.slot; };
+    if (std::ranges::any_of(pass.parameters, reads)) pass.operands.push_back(array);
+  }
+  if (pass.operands.size() > max_operands) {
+    refuse("parameters", "one pass may read arrays in up to {} places, got {}", max_operands,
+           pass.operands.size());
+  }
+  return pass;
 }
 
-PlannedPass slice_padding_pass(const TextureDescription& output) {
+Pass slice_padding_pass(const TextureDescription& output) {
   TextureDescription padding{output.format.type, "nhwc", output.extent};
   padding.extent.channels = 4 - output.extent.channels % 4;
-  Draft draft(padding, {{output.extent.width, output.extent.height, 1}});
+  Draft draft(padding);
   draft.labels.ops = {"zero the padding of the last slice"};
   Channels zeros(static_cast<std::size_t>(draft.source_channels()), Value(0));
   return std::move(draft).finish(std::move(zeros), padding);

@@ -15,53 +15,63 @@ namespace texloom::plan {
 /// One number for each channel, which may vary by channel plane.
 using ChannelNumbers = std::vector<ir::PerImage>;
 
+using Positions = std::function<Channels(const Channels&)>;
+
+/// `Gather::slope` for a map that changes from run to run: methods for it suit any other fairly.
+inline constexpr std::array<double, 2> any_slope{2, 0.5};
+
 /// A gather whose coordinates are still expressions.
 struct Lookup {
   /// From the f32 position (x, y, z) of a result to the outputs of `Gather::coordinates`.
-  std::function<Channels(const Channels&)> coordinates;
-  /// All but its function and its parameter indices.
+  Positions coordinates;
+  /// All but its functions and its parameter indices.
   Gather gather;
   /// `fill` and `ignore` are in the values at that point of the pipeline, until the planner turns
   /// them into the taps' numbers. `fill` is empty if no coordinate can give it.
   ChannelNumbers fill;
   std::optional<double> ignore;
+  /// `fill` as it was given.
+  ChannelNumbers given_fill;
   double cubic_a = -0.5;
-  /// The lists that the pipeline holds.
-  std::optional<Array> points;
-  std::optional<Array> layers;
+  /// In the order of `Gather::points` and `Gather::layers`.
+  std::vector<Operand> lists;
+  /// The outputs of `Gather::samples`, if it has any.
+  Channels samples;
   /// Whether a resize that follows may become a part of the coordinates.
   bool composes = false;
 };
 
 struct Draft {
-  /// Reads every pixel of `source`, of which image `n` has size `sizes[n]`.
-  Draft(const TextureDescription& source, const std::vector<Int3>& sizes);
+  /// The extent of `source` matters only in its channels.
+  explicit Draft(const TextureDescription& source) : source(source), tap_type(source.format.type) {}
 
   TextureDescription source;
   bool separate_sources = false;
-  /// `Geometry::target` is the size of the image at the current step.
-  std::vector<Geometry> geometry;
   /// Its inputs are the channels of the source; of a YUV source, the RGB that they decode to.
   std::optional<Channels> decode;
   Type tap_type;
-  /// A `Separable` gets its tables in `finish`, when crops have cut its target.
-  std::variant<Point, Separable, Lookup, Window> taps;
-  Resampling resampling;
+  std::variant<Point, Separable, Lookup, Stencil> taps;
   /// In the taps' numbers.
   ChannelNumbers padding;
+  /// The parameters of `Separable::box`, `Pass::layer` and `Pass::mirror`.
+  Channels box;
+  std::optional<ir::Value> layer;
+  std::array<std::optional<ir::Value>, 3> mirror;
   Labels labels;
 
   bool has_taps() const { return !std::holds_alternative<Point>(taps); }
+  bool mirrors() const { return mirror[0] || mirror[1] || mirror[2]; }
   /// How many of the source's channels make one pixel: all of up to four, else one.
   int source_channels() const;
 
   /// Completes the pass: it stores `codes`, which are expressions of the taps' channels, in
-  /// `target`.
-  PlannedPass finish(Channels codes, const TextureDescription& target) &&;
+  /// `target`. Those of `arrays` that it reads become its operands.
+  Pass finish(Channels codes, const TextureDescription& target,
+              std::span<const Operand> arrays = {}) &&;
 };
 
 /// The pass that zeroes the padding components in the last slice of each image of `output`.
-PlannedPass slice_padding_pass(const TextureDescription& output);
+Pass slice_padding_pass(const TextureDescription& output);
 
 /// `value` as `input * scale + offset`, or as a constant, if it is that simple.
 std::optional<AffineChannel> as_affine(const ir::Value& value);

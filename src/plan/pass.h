@@ -1,7 +1,8 @@
 #pragma once
 
 // A pass is `load -> decode -> taps -> ops -> store`. This is all that a back end knows of the
-// steps.
+// steps. A plan holds its structure, and `plan/sizing.h` adds what follows from the sizes of a run:
+// the extents of its textures, its geometry and its tables.
 
 #include <array>
 #include <cstdint>
@@ -11,7 +12,7 @@
 #include <vector>
 
 #include "ir/function.h"
-#include "plan/window.h"
+#include "plan/stencil.h"
 #include "texloom/description.h"
 #include "texloom/options.h"
 
@@ -56,10 +57,27 @@ struct AxisTaps {
   std::vector<double> weights;
 };
 
+struct Resampling {
+  Filter filter = Filter::linear;
+  bool antialias = false;
+  Align align = Align::center;
+  double cubic_a = -0.5;
+  std::optional<Like> like;
+  /// Above 0 if every spatial axis grows by this much, whatever its length.
+  int factor = 0;
+};
+
 /// Each axis is filtered on its own.
 struct Separable {
-  /// x, y and z, for each entry of `Pass::geometry`.
+  Resampling resampling;
+  /// x, y and z, for each entry of `Pass::geometry`. With `Pass::any_size` it is empty, and a back
+  /// end computes the taps or asks for `with_tables`.
   std::vector<std::array<AxisTaps, 3>> axes;
+  /// Empty, or the parameters (x0, y0, x1, y1) of a box in `Geometry::source`, still to be rounded.
+  /// The box is then what is resized, and where it reaches outside, the edge is repeated.
+  std::vector<int> box;
+  /// Each image's box in pixels, if the host knows it.
+  std::vector<Region> boxes;
   /// Every axis has one tap, and texels pass through without arithmetic.
   bool nearest = false;
   /// Above 0 if result `d` is texel `d / factor` on every spatial axis.
@@ -73,14 +91,17 @@ struct Separable {
 struct Gather {
   /// Gives one coordinate, in index units, for each spatial axis of the source, and then the i32
   /// index of the source image if `layered`. Its `position` is that of the result. Its inputs are
-  /// the channels of `point_list` there, as i32 if that holds integers (saturated) and else as f32.
+  /// the channels of `points` there, as i32 if that holds integers (saturated) and else as f32.
   /// A coordinate that is not finite, or an image out of range, gives `fill`.
   ir::Function coordinates;
-  /// Set if the pass reads a point list. It has the extent of the result, with a batch of 1 or the
+  /// The operand that lists points. It has the extent of the result, with a batch of 1 or the
   /// target's.
-  std::optional<TextureDescription> point_list;
-  /// Likewise, with one integer channel: the input that follows those of `point_list`.
-  std::optional<TextureDescription> layer_list;
+  std::optional<int> points;
+  /// Likewise, with one integer channel: the input that follows those of `points`.
+  std::optional<int> layers;
+  /// Gives two counts from parameters alone. A result is then the mean of so many samples along x
+  /// and y, and the inputs of `coordinates` are a sample's distances from the result's centre.
+  std::optional<ir::Function> samples;
   bool layered = false;
   /// Whether the coordinates are i32. The filter is then `nearest`.
   bool integer = false;
@@ -105,7 +126,7 @@ constexpr int taps_of(Filter filter) {
   return filter == Filter::cubic ? 4 : filter == Filter::linear ? 2 : 1;
 }
 
-using Taps = std::variant<Point, Separable, Gather, Window>;
+using Taps = std::variant<Point, Separable, Gather, Stencil>;
 
 /// How a pass reads or writes a texture. A pixel is `channels` samples of `type`, which a load
 /// turns into f32, and a store rounds half to even and saturates from f32, with 0 for NaN in an
@@ -115,6 +136,22 @@ struct Access {
   TextureDescription texture;
   Type type = Type::uint8;
   int channels = 1;
+};
+
+inline constexpr std::size_t max_operands = 32;
+
+/// What a pass reads besides its source: a list with an entry for each result, or an array of
+/// numbers. A run whose array lies on the host brings it as words in a slot instead.
+struct Operand {
+  /// As `Argument::name`. Empty for a list that the pipeline holds.
+  std::string argument;
+  /// Of a list.
+  TextureDescription texture;
+  std::optional<Array> held;
+  /// Of an array: its slot, and the lengths of one row as a matrix.
+  std::optional<int> slot;
+  int entry_rank = 0;
+  int entry_width = 1;
 };
 
 /// One output channel of `Pass::ops` as `input * scale + offset`.
@@ -143,11 +180,19 @@ struct Pass {
   /// them as uint8, uint16 or float32, whichever has their size; an 8-byte sample is two float32
   /// channels. Parameters then hold the f32 that such a load gives.
   bool copies_bits = false;
-  /// One entry for all images, or one for each image of the target.
+  /// Whether other runs bring other sizes. Its kernels should then serve them all.
+  bool any_size = false;
+  /// One entry for all images, or with `geometry_by_image` one for each image of the target.
   std::vector<Geometry> geometry;
+  bool geometry_by_image = false;
   /// Whether each image has a source view of its own, a batch of 1. Otherwise image `n` of the
   /// target reads image `n` of the source, or its only one.
   bool separate_sources = false;
+  /// Or the image that this i32 parameter names, or else image 0.
+  std::optional<int> layer;
+  /// For x, y and z: where this parameter is not 0, the target is stored in reverse.
+  std::array<std::optional<int>, 3> mirror;
+  std::vector<Operand> operands;
 
   /// From loaded channels to the channels of the taps; absent when they are the same. Its
   /// `position` is the texel's, counted from the origin of `Geometry::source`.
@@ -176,6 +221,11 @@ struct Pass {
     return geometry.size() == 1 ? 0 : static_cast<std::size_t>(image);
   }
   const Geometry& geometry_of(std::int64_t image) const { return geometry[geometry_index(image)]; }
+  bool mirrors() const { return mirror[0] || mirror[1] || mirror[2]; }
+  /// Null without an operand.
+  const TextureDescription* list(std::optional<int> operand) const {
+    return operand ? &operands[static_cast<std::size_t>(*operand)].texture : nullptr;
+  }
   /// Whether the taps are the source's own uint8 samples, and short integer weights will do.
   bool blends_bytes() const { return tap_type == Type::uint8 && !decode; }
   /// Whether `ops` hands every channel on unchanged.

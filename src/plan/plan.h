@@ -1,33 +1,43 @@
 #pragma once
 
-#include <memory>
+#include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "plan/binder.h"
 #include "plan/pass.h"
-#include "plan/trace.h"
 
 namespace texloom::plan {
 
 struct PlannedPass {
-  std::shared_ptr<const Pass> pass;
-  /// The pass's point and layer lists, where the pipeline holds them and a run does not bring them.
-  std::optional<Array> points;
-  std::optional<Array> layers;
-  /// What the tables of a separable pass were made from.
-  Resampling resampling;
+  Pass pass;
+  /// The earlier pass whose target it reads, or else it reads the run's source.
+  std::optional<std::size_t> source;
 };
 
+/// How a plan reads an argument.
+enum class Reading : std::uint8_t {
+  list,      ///< A kernel reads an entry for each result, on the device.
+  anywhere,  ///< Numbers, which kernels can read where they lie.
+  on_host,   ///< Numbers that sizes follow from.
+};
+
+/// The structure of a pipeline's passes, and the way from a run to their values.
 struct Plan {
-  /// Each reads what the one before wrote.
+  /// In the order in which they run. The last one writes the output.
   std::vector<PlannedPass> passes;
   /// Zeroes the padding components of a `slices4` output that the last pass does not reach.
-  std::shared_ptr<const Pass> slice_padding;
-  TextureDescription output;
-  std::vector<TraceStep> trace_steps;
-  /// The names that a run may give values for.
-  std::vector<std::string> parameter_names;
+  std::optional<Pass> slice_padding;
+  std::vector<Move> moves;
+  std::map<std::string, Reading, std::less<>> arguments;
+  /// The single numbers that a run may give, and whether it must.
+  std::map<std::string, bool, std::less<>> parameters;
+
+  /// Nothing if the run needs another structure. With `way`, it also records the way back.
+  std::optional<Values> bind(const Run& run, Way* way = nullptr) const;
+  TextureDescription output(std::span<const PassSizes> sizes) const;
 };
 
 /// One pass as `explain()` shows it.

@@ -10,50 +10,20 @@
 namespace texloom::plan {
 namespace {
 
-Int3 size_of(const Extent& extent) { return {extent.width, extent.height, extent.depth}; }
-
-/// The extent that holds each of `sizes`.
-Extent bounding_extent(const std::vector<Int3>& sizes, std::int64_t channels, std::int64_t batch) {
-  Extent extent{0, 0, 0, channels, batch};
-  for (const Int3& size : sizes) {
-    extent.width = std::max(extent.width, size[0]);
-    extent.height = std::max(extent.height, size[1]);
-    extent.depth = std::max(extent.depth, size[2]);
-  }
-  return extent;
+TextureDescription first_source(const Run& run) {
+  TextureDescription source = run.sources[0];
+  if (run.is_list) source.layout = "n" + std::string(source.layout.axes());
+  return source;
 }
 
-Draft list_draft(std::span<const TextureDescription> frames) {
-  if (frames.empty())
-    refuse("pipeline", "a list needs at least one frame to give its format, got none");
-  const TextureDescription& first = frames[0];
-  std::vector<Int3> sizes;
-  for (const TextureDescription& frame : frames) {
-    if (frame.layout.has('n')) {
-      refuse("pipeline", "a list holds single frames, got the batch {}", frame.to_string());
-    }
-    if (frame.format != first.format || frame.layout != first.layout ||
-        frame.extent.channels != first.extent.channels) {
-      refuse("pipeline", "the frames of a list may differ only in size, got {} and {}",
-             first.to_string(), frame.to_string());
-    }
-    sizes.push_back(size_of(frame.extent));
-  }
-  const Extent extent = bounding_extent(sizes, first.extent.channels, std::ssize(frames));
-  Draft draft({first.format, "n" + std::string(first.layout.axes()), extent}, collapsed(sizes));
-  draft.separate_sources = true;
-  return draft;
-}
-
-Draft first_draft(const Inputs& inputs) {
-  for (const TextureDescription& source : inputs.sources) {
-    source.validate();
-    if (source.extent.channels == 0) {
-      refuse("pipeline", "a source needs at least one channel, got {}", source.to_string());
-    }
-  }
-  if (inputs.is_list) return list_draft(inputs.sources);
-  return {inputs.sources[0], {size_of(inputs.sources[0].extent)}};
+void require_one_size(const Binder& binder) {
+  const std::vector<Int3> all = binder.sizes();
+  const auto other = std::adjacent_find(all.begin(), all.end(), std::not_equal_to());
+  if (other == all.end()) return;
+  refuse("pipeline",
+         "the images of a batch must end with one size, got {}x{} and {}x{}; add a resize, "
+         "letterbox or crop",
+         other[0][0], other[0][1], other[1][0], other[1][1]);
 }
 
 Scale scale_of(const Format& format) {
@@ -63,64 +33,56 @@ Scale scale_of(const Format& format) {
 
 }  // namespace
 
-Planner::Planner(const Inputs& inputs)
-    : lists_(inputs),
-      draft_(first_draft(inputs)),
+// Layers put the images in another order, which only numbers in slots can follow.
+Planner::Planner(const Run& run, const PlanOptions& options)
+    : run_(run),
+      has_device_(options.has_device),
+      is_open_(options.any_size ||
+               (run.find("layers") != nullptr && run.find("points") == nullptr)),
+      sizes_vary_(run.is_list),
+      binder_(run, nullptr),
+      draft_(first_source(run)),
       format_(draft_.source.format.type, draft_.source.format.encoding, draft_.source.format.order),
       scale_(scale_of(format_)),
       layout_(draft_.source.layout),
       channel_count_(draft_.source.extent.channels),
-      batch_(draft_.source.extent.batch),
-      pixel_(loaded_pixel()) {}
+      pixel_(loaded_pixel()) {
+  draft_.separate_sources = run.is_list;
+}
 
-void Planner::begin_step(std::string_view name) {
+void Planner::begin_step(std::size_t index, std::string_view name, bool composes) {
+  index_ = index;
   step_ = name;
-  if (name != "crop" && name != "resize" && name != "letterbox") may_compose_ = false;
+  may_compose_ = may_compose_ && composes;
 }
 
 Plan Planner::finish() && {
-  if (lists_.points || lists_.layers) {
-    refuse("pipeline", "points and layers need a sample or fetch step, got none");
+  for (const Argument& argument : run_.arguments) {
+    if (plan_.arguments.contains(argument.name)) continue;
+    if (argument.name[0] == '@') {
+      refuse("parameters", "the pipeline takes no array called '{}'", argument.subject());
+    }
+    refuse("pipeline", "{}, got none",
+           run_.find("points") != nullptr
+               ? "points and layers need a sample or fetch step"
+               : "layers need points, boxes, or a warp with a matrix for each");
   }
-  const std::vector<Int3> all = sizes();
-  const auto other = std::adjacent_find(all.begin(), all.end(), std::not_equal_to());
-  if (other != all.end()) {
-    refuse("pipeline",
-           "the images of a batch must end with one size, got {}x{} and {}x{}; add a resize, "
-           "letterbox or crop",
-           other[0][0], other[0][1], other[1][0], other[1][1]);
-  }
-  plan_.output = {format_, layout_, bounding_extent(all, channel_count_, batch_)};
-  plan_.output.validate();
+  cut_boxes();
+  bind(require_one_size);
+  const TextureDescription output{format_, layout_, {.channels = channel_count_}};
   if (layout_.is_slices4() && channel_count_ % 4 != 0 &&
       (channel_count_ > 4 || texloom::size_of(format_.type) == 8)) {
-    plan_.slice_padding = slice_padding_pass(plan_.output).pass;
+    plan_.slice_padding = slice_padding_pass(output);
+    plan_.slice_padding->any_size = is_open_;
   }
-  plan_.passes.push_back(std::move(draft_).finish(codes(), plan_.output));
+  add_pass(codes(), output);
   return std::move(plan_);
-}
-
-std::vector<Int3> Planner::sizes() const {
-  std::vector<Int3> all;
-  for (const Geometry& image : draft_.geometry) all.push_back(image.target);
-  return collapsed(all);
 }
 
 void Planner::require_rank(int rank) const {
   if (layout_.spatial_rank() != rank) {
     refuse(step_, "expected a {}D texture, got layout {}", rank, layout_.name());
   }
-}
-
-Int3 Planner::named_size(Int3 size, std::optional<std::int64_t> width,
-                         std::optional<std::int64_t> height,
-                         std::optional<std::int64_t> depth) const {
-  const bool lacks_height = height.value_or(1) != 1 && !layout_.has('h');
-  if (lacks_height || (depth.value_or(1) != 1 && !layout_.has('d'))) {
-    refuse(step_, "{} needs a texture with that axis, got layout {}",
-           lacks_height ? "height" : "depth", layout_.name());
-  }
-  return {width.value_or(size[0]), height.value_or(size[1]), depth.value_or(size[2])};
 }
 
 ChannelNumbers Planner::per_channel(std::string_view option, const Numbers& numbers) const {
@@ -144,6 +106,18 @@ Channels Planner::values() const {
   }
   if (!pixel_holds_codes_) return pixel_;
   return decode(pixel_, snorm_is_filtered_ ? Format(format_.type, Encoding::unorm) : format_);
+}
+
+Channels Planner::position() {
+  cut_boxes();
+  const Channels last = draft_.mirrors() ? last_indices() : Channels(3);
+  Channels at;
+  for (int axis = 0; axis < 3; ++axis) {
+    const ir::Value stored = to_float(ir::position(axis));
+    const std::optional<ir::Value>& flag = draft_.mirror[axis];
+    at.push_back(flag ? select(*flag, last[axis] - stored, stored) : stored);
+  }
+  return at;
 }
 
 void Planner::set_values(Channels values, Order order) {
@@ -211,17 +185,33 @@ void Planner::round() {
   for (ir::Value& channel : pixel_) channel = quantize(channel, format_.type);
 }
 
+// Values that are not rounded yet wait in float32.
 void Planner::close_pass() {
-  const std::vector<Int3> all = sizes();
+  cut_boxes();
+  const auto is_rounded = [&](const ir::Value& code) {
+    return code->is_known() ? quantize(code, format_.type)->number.values == code->number.values
+                            : holds(format_.type, code->fits);
+  };
+  const bool is_stored = !is_arithmetic(format_.type) ||
+                         (pixel_holds_codes_ && std::ranges::all_of(pixel_, is_rounded));
   const std::string spatial = std::string("dhw").substr(3 - layout_.spatial_rank());
-  const TextureDescription between{format_.type,
+  const TextureDescription between{is_stored ? format_.type : Type::float32,
                                    channel_count_ > 4 ? "nc" + spatial : "n" + spatial + "c",
-                                   bounding_extent(all, channel_count_, batch_)};
-  between.validate();
-  plan_.passes.push_back(std::move(draft_).finish(codes(), between));
-  draft_ = Draft(between, all);
+                                   {.channels = channel_count_}};
+  add_pass(pixel_, between);
+  draft_ = Draft(between);
   pixel_ = loaded_pixel();
-  pixel_holds_codes_ = true;
+}
+
+void Planner::add_pass(Channels codes, const TextureDescription& target) {
+  const std::size_t entries = binder_.geometry().size();
+  bind([target](Binder& binder) { binder.close_pass(target); });
+  PlannedPass planned{std::move(draft_).finish(std::move(codes), target, arrays_)};
+  if (!plan_.passes.empty()) planned.source = plan_.passes.size() - 1;
+  planned.pass.any_size = is_open_;
+  planned.pass.geometry_by_image = is_open_ ? sizes_vary_ : entries > 1;
+  plan_.passes.push_back(std::move(planned));
+  image_slots_.clear();
 }
 
 }  // namespace texloom::plan

@@ -1,6 +1,7 @@
 #pragma once
 
 // Steps describe themselves to a Planner, which gathers them into as few passes as keep the result.
+// A step states its structure directly, and gives a `Rule` for each thing that a run may change.
 
 #include <optional>
 #include <span>
@@ -14,31 +15,57 @@
 
 namespace texloom::plan {
 
-/// What a run brings.
-struct Inputs {
-  /// One texture, or a list of frames if `is_list`.
-  std::span<const TextureDescription> sources;
-  bool is_list = false;
-  std::optional<TextureDescription> points;
-  std::optional<TextureDescription> layers;
+struct PlanOptions {
+  /// Whether later runs may bring other sizes, and steps with other numbers.
+  bool any_size = false;
+  /// Whether arrays may lie on a device, where the host cannot check them.
+  bool has_device = false;
 };
 
 /// What the size of the values says about them.
 enum class Scale : std::uint8_t { integers, normalised, free };
 
-/// The frame that a letterbox puts around a resized image.
-struct Padding {
-  Int3 size;
-  Numbers fill;
+/// The results of a resize.
+struct Resizes {
+  Rule<std::vector<Int3>> sizes;
+  /// Whether they are the same whatever the sizes before.
+  bool is_stated = false;
+  /// The frame that a letterbox puts around them.
+  Rule<Int3> frame;
+  Numbers fill = 0;
 };
 
-/// Lists of sizes and regions have one entry for all images, or one for each.
+/// The form of some numbers: a row for all images, or one for each.
+struct Series {
+  int columns = 1;
+  bool by_image = false;
+  ir::Kind kind = ir::Kind::f32;
+  /// The argument whose rows they are. Kernels may read it where it lies.
+  std::string argument;
+  int entry_rank = 0;
+  int entry_width = 1;
+  /// Whether they are one value, which has a column for each channel plane.
+  bool by_channel_plane = false;
+};
+
+/// `number(image)` for each of `images`.
+template <class Number>
+std::vector<double> for_images(std::size_t images, const Number& number) {
+  std::vector<double> values(images);
+  for (std::size_t image = 0; image < images; ++image) {
+    values[image] = static_cast<double>(number(static_cast<std::int64_t>(image)));
+  }
+  return values;
+}
+
 class Planner {
  public:
-  explicit Planner(const Inputs& inputs);
+  /// The plan is made with the numbers of `run`, so a step refuses what is wrong with them.
+  Planner(const Run& run, const PlanOptions& options);
 
-  /// Names the step that errors and labels speak of from here on.
-  void begin_step(std::string_view name);
+  /// Names the step that rules, errors and labels speak of from here on. One that `composes` may
+  /// become a part of the coordinates of a lookup before it.
+  void begin_step(std::size_t index, std::string_view name, bool composes);
   Plan finish() &&;
 
   // The image at the current step.
@@ -47,17 +74,53 @@ class Planner {
   Scale scale() const { return scale_; }
   const Layout& layout() const { return layout_; }
   std::int64_t channels() const { return channel_count_; }
-  std::int64_t batch() const { return batch_; }
-  std::vector<Int3> sizes() const;
   /// Whether each channel is processed on its own, as the only channel.
   bool has_channel_planes() const { return std::ssize(pixel_) != channel_count_; }
   /// Refuses an image with another number of spatial axes.
   void require_rank(int rank) const;
-  /// `size` with the given lengths in place of its own. Refuses one for an axis that is absent.
-  Int3 named_size(Int3 size, std::optional<std::int64_t> width, std::optional<std::int64_t> height,
-                  std::optional<std::int64_t> depth) const;
   /// Refuses a count that is neither 1 nor that of the channels.
   ChannelNumbers per_channel(std::string_view option, const Numbers& numbers) const;
+
+  // Numbers.
+
+  /// Whether sizes and the steps' own numbers are a run's to change.
+  bool is_open() const { return is_open_; }
+  /// Makes a move now, and in every run.
+  void bind(std::function<void(Binder&)> make);
+  /// What a rule gives now, for a choice that suits any other result too.
+  template <class Find>
+  auto example(const Find& rule) {
+    std::optional<decltype(rule(binder_))> found;
+    binder_.make({[&](Binder& binder) { found = rule(binder); }, index_, step_, layout_});
+    return *std::move(found);
+  }
+  /// The same for a part of the structure. A run for which it differs needs another plan.
+  template <class Find>
+  auto classify(const Find& rule) {
+    auto found = example(rule);
+    bind([=](Binder& binder) { binder.require(rule(binder) == found); });
+    return found;
+  }
+  /// One value for each column. The rule gives whole rows, or nothing for an argument that the host
+  /// has not read.
+  Channels numbers(const Series& series, const Rule<std::vector<double>>& rule);
+  /// For numbers that follow from the sizes of the images.
+  Channels size_numbers(int columns, const Rule<std::vector<double>>& rule,
+                        ir::Kind kind = ir::Kind::f32);
+  /// The last index of each axis.
+  Channels last_indices();
+  /// A single number that a run may give by name, or without `otherwise` must.
+  ir::Value named_number(const std::string& name, const std::optional<ir::Value>& otherwise);
+  /// Null if the run has none.
+  const Argument* argument(std::string_view name) const { return run_.find(name); }
+  /// Notes that a pass reads the argument as a list. Null if the run has none. Points and layers
+  /// serve one step.
+  const TextureDescription* take_list(const std::string& argument);
+  /// Whether the open pass reads the frames of a list.
+  bool reads_list() const { return draft_.separate_sources; }
+  bool sizes_vary() const { return sizes_vary_; }
+  /// Says that the images may have different sizes from here on.
+  void let_sizes_vary() { sizes_vary_ = true; }
 
   // Changes to single pixels.
 
@@ -74,32 +137,32 @@ class Planner {
   /// Rounds the values to a new type and encoding.
   void store_as(Type type, Encoding encoding);
   void set_layout(const Layout& layout) { layout_ = layout; }
-  void add_parameter_name(const std::string& name) { plan_.parameter_names.push_back(name); }
+  /// The f32 position (x, y, z) of the pixel. Ask for it before its values.
+  Channels position();
 
   // Changes to the geometry.
 
-  void crop(const std::vector<Region>& regions);
-  void resize(const Resampling& resampling, const std::vector<Int3>& new_sizes,
-              const std::optional<Padding>& padding = {});
-  /// `traced` need not have its step and its source. `label` names the coordinates.
-  void look_up(Lookup lookup, const std::vector<Int3>& new_sizes, TraceStep traced,
+  void crop(const Rule<std::vector<Region>>& regions);
+  /// Reverses each axis where its flag is not 0.
+  void flip(const std::array<std::optional<ir::Value>, 3>& flags, const Rule<TraceStep>& traced);
+  void resize(const Resampling& resampling, const Resizes& resizes);
+  /// Makes room in a pass for a lookup that has all but its coordinates.
+  Lookup enter_look_up(Lookup lookup);
+  /// `traced` is empty if positions cannot be followed. `label` names the coordinates.
+  void look_up(Lookup lookup, const Rule<std::vector<Int3>>& sizes, const Rule<TraceStep>& traced,
                std::string label);
   /// A lookup that would change nothing but for the rounding on entering it.
-  void skip_look_up(TraceStep traced);
-  /// The lists that a run brings. They serve one step, whose result has the shape of the points.
-  Inputs take_lists();
-  void reshape(const Layout& layout, std::int64_t batch);
-  void median(Window window, const Numbers& fill, std::string label);
+  void skip_look_up(const Rule<TraceStep>& traced);
+  void stencil(Stencil stencil, const Numbers& fill, std::string label);
 
-  // Boxes, which make a batch of a source that is one frame.
+  // Changes to the batch.
 
-  void repeat_frame(std::int64_t count);
-  /// As `crop`, but the frame's edge is repeated where a box reaches past it. For a box that is
-  /// absent, the next step that moves pixels gives its fill, or else 0.
-  void crop_boxes(const std::vector<std::optional<Region>>& boxes);
-  /// `crop_boxes` and a linear resize in one lookup, of boxes that the kernel reads. Its point list
-  /// has the box of each image, as `type`, at every pixel.
-  void resize_boxes(Type type, const Int3& size, Align align);
+  /// Gives each of `count` entries of an option an image: its own, the only one, or with
+  /// `takes_layers` the one that the run's layers name.
+  void spread(std::string_view option, const Rule<std::int64_t>& count, bool takes_layers);
+  /// Makes the run's boxes the images. Outside the frame its edge is repeated. For a box that is
+  /// not finite, the next step that moves pixels gives its fill, or else 0.
+  void take_boxes();
 
  private:
   /// What a filter asks of the numbers under its taps.
@@ -118,39 +181,61 @@ class Planner {
   void note_op();
   void round();
   void close_pass();
+  void add_pass(Channels codes, const TextureDescription& target);
   void enter_filter(const Needs& needs);
   void mark_exact_taps();
   void admit_to_taps(const ChannelNumbers& fill);
   ChannelNumbers in_pixel_units(const ChannelNumbers& values) const;
   std::optional<ChannelNumbers> in_tap_units(const ChannelNumbers& values) const;
   double tap_number(double value) const;
-  void spread_geometry(std::size_t entries);
-  void set_results(const std::vector<Int3>& sizes);
-  void add_trace_step(TraceStep traced);
   bool composes(const Resampling& resampling) const;
-  void compose(const Resampling& resampling, const std::vector<Int3>& new_sizes);
-  void add_separable(const Resampling& resampling, const std::vector<Int3>& new_sizes);
+  Channels lookup_origin();
+  void move_lookup(const Channels& origin, Positions positions);
+  void compose(const Resampling& resampling, const Resizes& resizes);
+  void add_separable(const Resampling& resampling, const Resizes& resizes);
   bool is_pillow_rgba(const Resampling& resampling) const;
-  void add_premultiplied(const Resampling& resampling, const std::vector<Int3>& new_sizes);
-  void add_padding(const Padding& padding);
+  void add_premultiplied(const Resampling& resampling, const Resizes& resizes);
+  void add_padding(const Resizes& resizes);
   void keep_or_fill(const ir::Value& keeps, const ChannelNumbers& fill);
-  void crop_past_edges(const std::vector<Region>& boxes);
-  void blank_absent_boxes(const ChannelNumbers& fill);
+  Channels box_edges();
+  void read_boxes_on_host();
+  void cut_boxes();
+  void blank_absent_images(const ChannelNumbers& fill);
 
-  Inputs lists_;
+  /// Boxes, until the sizes no longer follow from them.
+  struct Boxes {
+    /// Whether they are a part of the taps already.
+    bool are_cut = false;
+    /// As the run gives them.
+    Channels edges;
+    /// Their width and height, while no step has needed them on the host.
+    std::optional<std::array<ir::Value, 2>> size;
+    bool sizes_varied = false;
+  };
+
+  const Run& run_;
+  bool has_device_;
+  bool is_open_;
+  bool sizes_vary_;
+  Binder binder_;
   Plan plan_;
   Draft draft_;
+  std::size_t index_ = 0;
   std::string_view step_ = "pipeline";
-  /// Whether nothing but crops has come since a lookup that composes.
+  /// Whether nothing but crops and flips has come since a lookup that composes.
   bool may_compose_ = false;
-  /// 1 for each image whose box is absent, until it has been blanked.
-  ir::PerImage absent_boxes_;
+  int slots_ = 0;
+  std::vector<Operand> arrays_;
+  /// Those of the open pass that have a row for each image.
+  std::vector<int> image_slots_;
+  std::optional<Boxes> boxes_;
+  /// 0 for an image that has no box or no layer, until it has been blanked.
+  std::optional<ir::Value> is_present_;
 
   Format format_;
   Scale scale_;
   Layout layout_;
   std::int64_t channel_count_;
-  std::int64_t batch_;
   /// The pixel, as expressions of the draft's taps: codes of `format_`, or else values.
   Channels pixel_;
   bool pixel_holds_codes_ = true;

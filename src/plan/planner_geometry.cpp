@@ -1,4 +1,4 @@
-// Crops and resizes: where they fold into the open pass, and where they need taps of their own.
+// Crops, flips and resizes: where they fold into the open pass, and where they need their own.
 
 #include <algorithm>
 
@@ -9,130 +9,166 @@
 namespace texloom::plan {
 namespace {
 
-using ir::PerImage;
 using ir::Value;
 
-/// `number(image)` for each of `images`.
+/// A row of three numbers for each image: `number(n, m)` for each axis of the last resize.
 template <class Number>
-PerImage by_image(std::size_t images, Number number) {
-  std::vector<double> values;
-  for (std::size_t image = 0; image < images; ++image) {
-    values.push_back(static_cast<double>(number(static_cast<std::int64_t>(image))));
-  }
-  return {ir::Varies::by_image, std::move(values)};
+Rule<std::vector<double>> of_resized_axes(Number number) {
+  return [number](const Binder& binder) {
+    const std::vector<Geometry>& images = binder.geometry();
+    return for_images(3 * images.size(), [&](auto i) {
+      return number(of_image(binder.former_sizes(), i / 3)[i % 3],
+                    images[i / 3].placement.size[i % 3]);
+    });
+  };
 }
 
-template <class Number>
-Value integer_by_image(std::size_t images, Number number) {
-  return parameter(by_image(images, number), ir::Kind::i32);
+/// Likewise, for a member of `Geometry::placement`.
+Rule<std::vector<double>> of_placement(Int3 Region::*member) {
+  return [member](const Binder& binder) {
+    const std::vector<Geometry>& images = binder.geometry();
+    return for_images(3 * images.size(),
+                      [&](auto i) { return (images[i / 3].placement.*member)[i % 3]; });
+  };
 }
 
-/// Where result `d` of a resize reads along one axis.
-Value resized_position(const Resampling& resampling, const std::vector<Int3>& from,
-                       const std::vector<Int3>& to, int axis) {
-  const std::size_t images = std::max(from.size(), to.size());
-  const auto n = [&](std::int64_t image) { return of_image(from, image)[axis]; };
-  const auto m = [&](std::int64_t image) { return of_image(to, image)[axis]; };
-  const Value d = ir::position(axis);
-  if (resampling.filter != Filter::nearest) {
-    const auto map = [&](std::int64_t image) { return axis_map(resampling, n(image), m(image)); };
-    const Value p =
-        fma(to_float(d), parameter(by_image(images, [&](auto i) { return map(i).scale; })),
-            parameter(by_image(images, [&](auto i) { return map(i).offset; })));
-    return min(max(p, 0), parameter(by_image(images, [&](auto i) { return n(i) - 1; })));
-  }
-  return to_float(nearest_of(resampling.align, integer_by_image(images, n),
-                             integer_by_image(images, m), d, ir::integer(1)));
-}
-
-}  // namespace
-
-void Planner::spread_geometry(std::size_t entries) {
-  if (entries <= draft_.geometry.size()) return;
-  draft_.geometry.resize(entries, Geometry(draft_.geometry[0]));
-}
-
-void Planner::set_results(const std::vector<Int3>& sizes) {
-  spread_geometry(sizes.size());
-  for (std::int64_t image = 0; image < std::ssize(draft_.geometry); ++image) {
-    const Int3& size = of_image(sizes, image);
-    TextureDescription{format_.type, "dhwc", {size[0], size[1], size[2], channel_count_}}
-        .validate();
-    draft_.geometry[image].placement = {.size = size};
-    draft_.geometry[image].target = size;
-  }
-}
-
-void Planner::add_trace_step(TraceStep traced) {
-  traced.name = step_;
-  traced.source = sizes();
-  plan_.trace_steps.push_back(std::move(traced));
-}
-
-void Planner::crop(const std::vector<Region>& regions) {
-  TraceStep traced;
-  for (const Region& region : regions) {
-    traced.axes.push_back({AxisMap{1, static_cast<double>(region.origin[0])},
-                           AxisMap{1, static_cast<double>(region.origin[1])}});
-    traced.placement.push_back({.size = region.size});
-  }
-  add_trace_step(std::move(traced));
-
-  spread_geometry(regions.size());
-  for (std::int64_t index = 0; index < std::ssize(draft_.geometry); ++index) {
-    Geometry& image = draft_.geometry[index];
-    const Region& region = of_image(regions, index);
-    image.target = region.size;
-    if (!draft_.has_taps()) image.source.size = image.placement.size = region.size;
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      if (draft_.has_taps()) {
-        image.placement.origin[axis] -= region.origin[axis];
-      } else {
-        image.source.origin[axis] += region.origin[axis];
-      }
+/// From the results of the last resize to where they read.
+Channels resized_positions(Planner& planner, const Resampling& resampling) {
+  const auto numbers = [&](auto number, ir::Kind kind = ir::Kind::f32) {
+    return planner.size_numbers(3, of_resized_axes(number), kind);
+  };
+  Channels positions;
+  if (resampling.filter == Filter::nearest) {
+    const Channels from = numbers([](auto n, auto) { return n; }, ir::Kind::i32);
+    const Channels to = numbers([](auto, auto m) { return m; }, ir::Kind::i32);
+    for (int axis = 0; axis < 3; ++axis) {
+      positions.push_back(to_float(
+          nearest_of(resampling.align, from[axis], to[axis], ir::position(axis), ir::integer(1))));
     }
+    return positions;
   }
-  // Expressions of the position keep counting from the corner that they were written for.
-  pixel_ = substitute(pixel_, [&](const ir::Node& node) -> std::optional<Value> {
-    if (node.op != ir::Op::position) return std::nullopt;
-    const auto axis = static_cast<int>(node.immediate);
-    return ir::position(axis) +
-           integer_by_image(regions.size(), [&](auto i) { return regions[i].origin[axis]; });
-  });
-  blank_absent_boxes(per_channel("fill", 0));
+  const Channels scale = numbers([=](auto n, auto m) { return axis_map(resampling, n, m).scale; });
+  const Channels shift = numbers([=](auto n, auto m) { return axis_map(resampling, n, m).offset; });
+  const Channels last = numbers([](auto n, auto) { return n - 1; });
+  for (int axis = 0; axis < 3; ++axis) {
+    const Value p = fma(to_float(ir::position(axis)), scale[axis], shift[axis]);
+    positions.push_back(min(max(p, 0), last[axis]));
+  }
+  return positions;
 }
 
-void Planner::resize(const Resampling& resampling, const std::vector<Int3>& new_sizes,
-                     const std::optional<Padding>& padding) {
-  const std::vector<Int3> old_sizes = sizes();
-  const bool keeps_size =
-      collapsed(new_sizes) == old_sizes && (!padding || old_sizes == std::vector{padding->size});
-  if (composes(resampling)) {
-    compose(resampling, new_sizes);
-  } else if (keeps_size) {
-    round();
-  } else if (is_pillow_rgba(resampling)) {
-    add_premultiplied(resampling, new_sizes);
-  } else {
-    add_separable(resampling, new_sizes);
+/// The same for boxes of that size, which only the kernel may know.
+Channels resized_positions(Planner& planner, Align align, const std::array<Value, 2>& size) {
+  const Channels last = planner.last_indices();
+  Channels positions(3);
+  for (int axis = 0; axis < 2; ++axis) {
+    const Value p = position_of(align, size[axis], last[axis] + 1, to_float(ir::position(axis)));
+    positions[axis] = min(max(p, 0), size[axis] - 1);
   }
-  may_compose_ = false;
-  if (padding && !keeps_size) add_padding(*padding);
-  blank_absent_boxes(per_channel("fill", padding ? padding->fill : 0));
-  if (resampling.like) round();
-  if (keeps_size) return;
+  return positions;
+}
 
-  TraceStep traced{.name = step_, .source = old_sizes};
-  for (std::int64_t image = 0; image < std::ssize(draft_.geometry); ++image) {
-    const Region& placement = draft_.geometry[image].placement;
+TraceStep resize_step(const Binder& binder, const Resampling& resampling) {
+  TraceStep traced{.source = binder.former_sizes()};
+  for (std::int64_t image = 0; image < std::ssize(binder.geometry()); ++image) {
+    const Region& placement = binder.geometry()[image].placement;
     std::array<AxisMap, 2>& axes = traced.axes.emplace_back();
     for (std::size_t axis = 0; axis < 2; ++axis) {
-      axes[axis] = axis_map(resampling, of_image(old_sizes, image)[axis], placement.size[axis]);
+      axes[axis] = axis_map(resampling, of_image(traced.source, image)[axis], placement.size[axis]);
       axes[axis].offset -= axes[axis].scale * static_cast<double>(placement.origin[axis]);
     }
     traced.placement.push_back(placement);
   }
-  plan_.trace_steps.push_back(std::move(traced));
+  return traced;
+}
+
+/// Whether `holds(n, m)` for every axis of the last resize.
+template <class Holds>
+bool all_resized_axes(const Binder& binder, Holds holds) {
+  return std::ranges::min(of_resized_axes(holds)(binder)) != 0;
+}
+
+bool uses_position(const Channels& pixel) {
+  bool found = false;
+  substitute(pixel, [&](const ir::Node& node) -> std::optional<Value> {
+    found = found || node.op == ir::Op::position;
+    return std::nullopt;
+  });
+  return found;
+}
+
+}  // namespace
+
+void Planner::crop(const Rule<std::vector<Region>>& regions) {
+  read_boxes_on_host();
+  if (draft_.mirrors()) close_pass();
+  if (uses_position(pixel_)) {
+    // Expressions of the position keep counting from the corner that they were written for.
+    const auto origins = [regions](const Binder& binder) {
+      const std::vector<Region> all = regions(binder);
+      return for_images(3 * all.size(), [&](auto i) { return all[i / 3].origin[i % 3]; });
+    };
+    const Channels origin = size_numbers(3, origins, ir::Kind::i32);
+    pixel_ = substitute(pixel_, [&](const ir::Node& node) -> std::optional<Value> {
+      if (node.op != ir::Op::position) return std::nullopt;
+      return ir::position(static_cast<int>(node.immediate)) + origin[node.immediate];
+    });
+  }
+  bind([regions, has_taps = draft_.has_taps()](Binder& binder) {
+    binder.crop(regions(binder), has_taps);
+  });
+  blank_absent_images({});
+}
+
+void Planner::flip(const std::array<std::optional<Value>, 3>& flags,
+                   const Rule<TraceStep>& traced) {
+  bind([traced](Binder& binder) { binder.trace([&] { return traced(binder); }); });
+  if (!flags[0] && !flags[1] && !flags[2]) return;
+  cut_boxes();
+  if (may_compose_) {
+    const Channels last = last_indices();
+    move_lookup(lookup_origin(), [flags, last](Channels at) {
+      for (std::size_t axis = 0; axis < 3; ++axis) {
+        if (const std::optional<Value>& flag = flags[axis])
+          at[axis] = select(*flag, last[axis] - at[axis], at[axis]);
+      }
+      return at;
+    });
+    bind([](Binder& binder) { binder.set_results(binder.sizes()); });
+  } else {
+    const auto is_taken = [&](std::size_t axis) { return flags[axis] && draft_.mirror[axis]; };
+    if (is_taken(0) || is_taken(1) || is_taken(2)) close_pass();
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      if (flags[axis]) draft_.mirror[axis] = flags[axis];
+    }
+  }
+  blank_absent_images({});
+}
+
+void Planner::resize(const Resampling& resampling, const Resizes& resizes) {
+  const bool keeps_size = !is_open_ && example([&](const Binder& binder) {
+    const std::vector<Int3> sizes = binder.sizes();
+    return collapsed(resizes.sizes(binder)) == sizes &&
+           (!resizes.frame || sizes == std::vector{resizes.frame(binder)});
+  });
+  if (!resizes.is_stated || needs_tables(resampling)) read_boxes_on_host();
+  if (composes(resampling)) {
+    compose(resampling, resizes);
+  } else if (keeps_size) {
+    round();
+  } else if (is_pillow_rgba(resampling)) {
+    add_premultiplied(resampling, resizes);
+  } else {
+    add_separable(resampling, resizes);
+  }
+  may_compose_ = false;
+  if (boxes_ && boxes_->size) sizes_vary_ = boxes_->sizes_varied;
+  boxes_.reset();
+  if (resizes.frame && !keeps_size) add_padding(resizes);
+  blank_absent_images(per_channel("fill", resizes.fill));
+  if (resampling.like) round();
+  if (keeps_size) return;
+  bind([=](Binder& binder) { binder.trace([&] { return resize_step(binder, resampling); }); });
 }
 
 bool Planner::composes(const Resampling& resampling) const {
@@ -142,49 +178,67 @@ bool Planner::composes(const Resampling& resampling) const {
          !resampling.antialias && !resampling.like;
 }
 
-void Planner::compose(const Resampling& resampling, const std::vector<Int3>& new_sizes) {
-  const std::vector<Geometry>& images = draft_.geometry;
-  Channels positions;
-  for (int axis = 0; axis < 3; ++axis) {
-    const PerImage cropped =
-        by_image(images.size(), [&](auto i) { return -images[i].placement.origin[axis]; });
-    const Value position = resized_position(resampling, sizes(), new_sizes, axis);
-    positions.push_back(cropped.is(0) ? position : position + parameter(cropped));
-  }
+// Where the present image starts among the lookup's results, after any crops.
+Channels Planner::lookup_origin() { return size_numbers(3, of_placement(&Region::origin)); }
+
+// `positions` lead from new results to pixels of the image that had that origin.
+void Planner::move_lookup(const Channels& origin, Positions positions) {
   auto& lookup = std::get<Lookup>(draft_.taps);
-  if (std::optional<Position>& slope = lookup.gather.slope) {
-    const double scale = axis_map(resampling, sizes()[0][0], new_sizes[0][0]).scale;
-    slope = {scale * (*slope)[0], scale * (*slope)[1]};
-  }
-  lookup.coordinates = [composed = lookup.coordinates(positions)](const Channels&) {
-    return composed;
+  lookup.coordinates = [before = std::move(lookup.coordinates), origin,
+                        positions = std::move(positions)](const Channels& results) {
+    Channels at = positions(results);
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      const bool is_cropped = !origin[axis]->is_known() || !origin[axis]->number.is(0);
+      if (is_cropped) at[axis] = at[axis] - origin[axis];
+    }
+    return before(at);
   };
   draft_.labels.coordinates.emplace(draft_.labels.coordinates.begin(), step_);
-  set_results(new_sizes);
 }
 
-void Planner::add_separable(const Resampling& resampling, const std::vector<Int3>& new_sizes) {
-  enter_filter({.values = resampling.filter != Filter::nearest});
-  set_results(new_sizes);
-  Separable separable{.nearest = true};
-  for (const Geometry& image : draft_.geometry) {
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      const std::int64_t n = image.source.size[axis];
-      const std::int64_t m = image.placement.size[axis];
-      if (std::max(n, m) > max_resized_length) {
-        refuse(step_, "an axis may have up to {} texels, got {} to {}", max_resized_length, n, m);
-      }
-      separable.nearest = separable.nearest && has_single_taps(resampling, n, m);
-    }
+// Nothing composes after it, so its results are those of the pass.
+void Planner::compose(const Resampling& resampling, const Resizes& resizes) {
+  if (resampling.filter == Filter::nearest) read_boxes_on_host();
+  const std::optional<std::array<Value, 2>> box = boxes_ ? boxes_->size : std::nullopt;
+  if (box) sizes_vary_ = boxes_->sizes_varied;
+  const Channels origin = box ? Channels(3) : lookup_origin();
+  bind([sizes = resizes.sizes](Binder& binder) { binder.set_results(sizes(binder)); });
+  Channels positions =
+      box ? resized_positions(*this, resampling.align, *box) : resized_positions(*this, resampling);
+  move_lookup(origin, [positions = std::move(positions)](const Channels&) { return positions; });
+  if (std::optional<Position>& slope = std::get<Lookup>(draft_.taps).gather.slope) {
+    const double scale =
+        axis_map(resampling, binder_.former_sizes()[0][0], binder_.sizes()[0][0]).scale;
+    slope = boxes_ ? Position{any_slope[0], (*slope)[1]}
+                   : Position{scale * (*slope)[0], scale * (*slope)[1]};
   }
-  if (separable.nearest) mark_exact_taps();
+}
+
+void Planner::add_separable(const Resampling& resampling, const Resizes& resizes) {
+  if (boxes_ && boxes_->are_cut) cut_boxes();
+  enter_filter({.values = resampling.filter != Filter::nearest});
+  if (boxes_) draft_.box = box_edges();
+  bind([sizes = resizes.sizes](Binder& binder) {
+    binder.set_results(sizes(binder));
+    all_resized_axes(binder, [&](std::int64_t n, std::int64_t m) {
+      if (std::max(n, m) <= max_resized_length) return true;
+      refuse(binder.subject(), "an axis may have up to {} texels, got {} to {}", max_resized_length,
+             n, m);
+    });
+  });
+
+  Separable separable{.resampling = resampling, .factor = boxes_ ? 0 : resampling.factor};
+  separable.nearest = is_open_ ? resampling.filter == Filter::nearest
+                               : all_resized_axes(binder_, [&](std::int64_t n, std::int64_t m) {
+                                   return has_single_taps(resampling, n, m);
+                                 });
   separable.rounds_each_axis = !separable.nearest && resampling.like == Like::pillow &&
                                format_.type == Type::uint8 && pixel_holds_codes_;
-  if (separable.rounds_each_axis) mark_exact_taps();
+  if (separable.nearest || separable.rounds_each_axis) mark_exact_taps();
   draft_.labels.taps = fmt::format(
       "{}{}{}{}", name_of(resampling.filter), resampling.antialias ? ", antialias" : "",
       resampling.like ? ", like " : "", resampling.like ? name_of(*resampling.like) : "");
-  draft_.resampling = resampling;
+  if (boxes_) draft_.labels.coordinates = {"boxes"};
   draft_.taps = std::move(separable);
 }
 
@@ -195,11 +249,14 @@ bool Planner::is_pillow_rgba(const Resampling& resampling) const {
 }
 
 // Pillow weights colours by alpha in 8 bits, except in an image that keeps its size.
-void Planner::add_premultiplied(const Resampling& resampling, const std::vector<Int3>& new_sizes) {
-  const std::vector<Int3> old_sizes = sizes();
-  const Value is_resized =
-      parameter(by_image(std::max(old_sizes.size(), new_sizes.size()),
-                         [&](auto i) { return of_image(old_sizes, i) != of_image(new_sizes, i); }));
+void Planner::add_premultiplied(const Resampling& resampling, const Resizes& resizes) {
+  read_boxes_on_host();
+  const Value is_resized = size_numbers(1, [new_sizes = resizes.sizes](const Binder& binder) {
+    const std::vector<Int3> from = binder.sizes();
+    const std::vector<Int3> to = new_sizes(binder);
+    return for_images(std::max(from.size(), to.size()),
+                      [&](auto i) { return of_image(from, i) != of_image(to, i); });
+  })[0];
   const auto change_colours = [&](auto change) {
     round();
     const Value alpha = select(is_resized, pixel_[3], 255);
@@ -209,25 +266,18 @@ void Planner::add_premultiplied(const Resampling& resampling, const std::vector<
   };
   change_colours(
       [](const Value& colour, const Value& alpha) { return colour * alpha * (1 / 255.0); });
-  add_separable(resampling, new_sizes);
+  add_separable(resampling, resizes);
   // The half keeps a whole quotient whole on a device whose division is not exact.
   change_colours([](const Value& colour, const Value& alpha) {
     return select(alpha, floor(fma(colour, 255, 0.5) / alpha), colour);
   });
 }
 
-void Planner::add_padding(const Padding& padding) {
-  const ChannelNumbers fill = per_channel("fill", padding.fill);
-  std::vector<Geometry>& images = draft_.geometry;
-  bool has_padding = false;
-  for (Geometry& image : images) {
-    image.target = padding.size;
-    for (std::size_t axis = 0; axis < 2; ++axis) {
-      image.placement.origin[axis] = (padding.size[axis] - image.placement.size[axis]) / 2;
-    }
-    has_padding = has_padding || image.placement.size != padding.size;
-  }
-  if (!has_padding) return;
+void Planner::add_padding(const Resizes& resizes) {
+  const ChannelNumbers fill = per_channel("fill", resizes.fill);
+  bind([frame = resizes.frame](Binder& binder) { binder.pad(frame(binder)); });
+  const auto is_padded = [](const Geometry& image) { return image.placement.size != image.target; };
+  if (!is_open_ && std::ranges::none_of(binder_.geometry(), is_padded)) return;
 
   if (const std::optional<ChannelNumbers> padding = in_tap_units(fill)) {
     draft_.padding = *padding;
@@ -236,14 +286,12 @@ void Planner::add_padding(const Padding& padding) {
   }
   // No number under the taps gives this fill, so the ops choose it.
   draft_.padding.resize(draft_.decode ? draft_.decode->size() : draft_.source_channels());
+  const Channels origin = size_numbers(3, of_placement(&Region::origin), ir::Kind::i32);
+  const Channels length = size_numbers(3, of_placement(&Region::size));
   Value inside = 1;
   for (int axis = 0; axis < 2; ++axis) {
-    const Value d = to_float(ir::position(axis) - integer_by_image(images.size(), [&](auto i) {
-                               return images[i].placement.origin[axis];
-                             }));
-    const PerImage length =
-        by_image(images.size(), [&](auto i) { return images[i].placement.size[axis]; });
-    inside = inside && d >= 0 && d < parameter(length);
+    const Value d = to_float(ir::position(axis) - origin[axis]);
+    inside = inside && d >= 0 && d < length[axis];
   }
   keep_or_fill(inside, fill);
 }

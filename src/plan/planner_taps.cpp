@@ -40,11 +40,11 @@ Channels retyped(const Channels& channels, Type fits) {
   });
 }
 
-/// `Gather::slope`, from nine places in each image.
-Position largest_slope(const TraceStep& traced, const std::vector<Int3>& sizes) {
+/// `Gather::slope`, from nine places in each of the first images.
+Position largest_slope(const TraceStep& traced, const std::vector<Int3>& sizes,
+                       std::int64_t batch) {
   Position slope{0, 0};
-  for (std::size_t image = 0; image < std::max(sizes.size(), traced.cameras.size()); ++image) {
-    const auto index = static_cast<std::int64_t>(image);
+  for (std::int64_t index = 0; index < std::min<std::int64_t>(batch, 64); ++index) {
     const Int3& size = of_image(sizes, index);
     for (const double across : {0.1, 0.5, 0.9}) {
       for (const double down : {0.1, 0.5, 0.9}) {
@@ -66,15 +66,11 @@ Position largest_slope(const TraceStep& traced, const std::vector<Int3>& sizes) 
 // A filter commutes with a shuffle or an affine map of the channels. Those stay after the taps,
 // where they run once a pixel and leave the taps on stored numbers. Anything else becomes `decode`.
 void Planner::enter_filter(const Needs& needs) {
-  for (const Int3& size : sizes()) {
-    if (size[0] == 0 || size[1] == 0 || size[2] == 0) {
-      refuse(step_, "expected a texture with texels, got one with an axis of length 0");
-    }
-  }
+  bind([](const Binder& binder) { binder.filtered_sizes(); });
   round();
   // Integers wider than a float32's digits stay exact only in a pass that does nothing but move.
   const bool must_only_move = !holds(Type::float32, format_.type) && !draft_.labels.ops.empty();
-  if (draft_.has_taps() || must_only_move) close_pass();
+  if (draft_.has_taps() || draft_.mirrors() || must_only_move) close_pass();
   if (needs.values) {
     const Channels decoded = values();
     if (format_.encoding == Encoding::srgb) {
@@ -164,52 +160,63 @@ double Planner::tap_number(double value) const {
                                                                           : code;
 }
 
-void Planner::look_up(Lookup lookup, const std::vector<Int3>& new_sizes, TraceStep traced,
-                      std::string label) {
-  const bool blends = lookup.gather.filter != Filter::nearest;
+Lookup Planner::enter_look_up(Lookup lookup) {
+  cut_boxes();
+  const bool blends = lookup.gather.filter != Filter::nearest || !lookup.samples.empty();
   // The nearest tap is its own result, whether or not it is ignored.
   if (!blends) lookup.ignore.reset();
-  const ChannelNumbers given_fill = lookup.fill;
-  const ChannelNumbers* fill = given_fill.empty() ? nullptr : &given_fill;
+  lookup.given_fill = lookup.fill;
+  const ChannelNumbers* fill = lookup.fill.empty() ? nullptr : &lookup.given_fill;
   enter_filter({.values = blends, .unscaled = lookup.ignore.has_value(), .fill = fill});
   if (fill != nullptr) lookup.fill = in_tap_units(*fill).value_or(ChannelNumbers());
   lookup.fill.resize(draft_.decode ? draft_.decode->size() : draft_.source_channels());
   if (lookup.ignore) lookup.ignore = tap_number(*lookup.ignore);
   if (!blends) mark_exact_taps();
   admit_to_taps(lookup.fill);
+  return lookup;
+}
 
-  if (traced.curve) lookup.gather.slope = largest_slope(traced, new_sizes);
-  traced.margin = !blends ? -0.5 : lookup.gather.filter == Filter::cubic ? 1 : 0;
-  add_trace_step(std::move(traced));
-  set_results(new_sizes);
+void Planner::look_up(Lookup lookup, const Rule<std::vector<Int3>>& sizes,
+                      const Rule<TraceStep>& traced, std::string label) {
+  Gather& gather = lookup.gather;
+  if (traced && !gather.slope) {
+    const TraceStep step = example(traced);
+    gather.slope =
+        step.unknown.empty() ? largest_slope(step, example(sizes), binder_.batch()) : any_slope;
+  }
+  const double margin = gather.filter == Filter::nearest ? -0.5
+                        : gather.filter == Filter::cubic ? 1
+                                                         : 0;
+  bind([=](Binder& binder) {
+    binder.trace([&] {
+      TraceStep step = traced ? traced(binder) : TraceStep();
+      step.margin = margin;
+      return step;
+    });
+    binder.set_results(sizes(binder));
+  });
   draft_.labels.coordinates = {std::move(label)};
-  draft_.labels.taps = fmt::format("{}, {} border{}", name_of(lookup.gather.filter),
-                                   name_of(lookup.gather.border), lookup.ignore ? ", ignore" : "");
+  draft_.labels.taps =
+      fmt::format("{}, {} border{}{}", name_of(gather.filter), name_of(gather.border),
+                  lookup.ignore ? ", ignore" : "", lookup.samples.empty() ? "" : ", antialias");
   may_compose_ = lookup.composes;
+  const ChannelNumbers fill = lookup.given_fill;
   draft_.taps = std::move(lookup);
-  blank_absent_boxes(given_fill);
+  blank_absent_images(fill);
 }
 
-void Planner::skip_look_up(TraceStep traced) {
+void Planner::skip_look_up(const Rule<TraceStep>& traced) {
   round();
-  add_trace_step(std::move(traced));
+  bind([traced](Binder& binder) { binder.trace([&] { return traced(binder); }); });
 }
 
-Inputs Planner::take_lists() {
-  if (draft_.separate_sources) refuse(step_, "expected one texture, got a list of frames");
-  return std::exchange(lists_, {});
-}
-
-void Planner::reshape(const Layout& layout, std::int64_t batch) {
-  layout_ = layout;
-  batch_ = batch;
-}
-
-void Planner::median(Window window, const Numbers& fill, std::string label) {
+void Planner::stencil(Stencil stencil, const Numbers& fill, std::string label) {
   (void)values();
+  cut_boxes();
   const ChannelNumbers pixel_fill = per_channel("fill", fill);
-  const bool has_fill = window.border == Border::constant;
-  enter_filter({.values = window.ignore || window.threshold,
+  const bool has_fill = stencil.border == Border::constant;
+  std::optional<double>& threshold = std::get<MedianReducer>(stencil.reducer).threshold;
+  enter_filter({.values = stencil.ignore || threshold,
                 .unscaled = true,
                 .fill = has_fill ? &pixel_fill : nullptr});
 
@@ -220,16 +227,14 @@ void Planner::median(Window window, const Numbers& fill, std::string label) {
        channel_plane < (has_channel_planes() ? static_cast<std::size_t>(channel_count_) : 1);
        ++channel_plane) {
     for (const PerImage& channel : tap_fill) {
-      window.fill.push_back(stored_value(channel[channel_plane], draft_.tap_type));
+      stencil.fill.push_back(stored_value(channel[channel_plane], draft_.tap_type));
     }
   }
-  if (window.ignore) window.ignore = tap_number(*window.ignore);
-  if (window.threshold && format_.encoding != Encoding::plain) {
-    window.threshold = tap_number(*window.threshold);
-  }
+  if (stencil.ignore) stencil.ignore = tap_number(*stencil.ignore);
+  if (threshold && format_.encoding != Encoding::plain) threshold = tap_number(*threshold);
   mark_exact_taps();
   draft_.labels.taps = std::move(label);
-  draft_.taps = std::move(window);
+  draft_.taps = std::move(stencil);
 }
 
 }  // namespace texloom::plan

@@ -4,16 +4,23 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <utility>
 
 #include "core/refuse.h"
 
 namespace texloom::plan {
 namespace {
 
-/// The taps of one result.
-struct Footprint {
-  std::int64_t first = 0;
-  std::vector<double> weights;
+/// The `n` texels that an axis resizes, of which texel `i` is `start + i` of a source of `size`, or
+/// the nearest that the source has.
+struct Stretch {
+  std::int64_t n;
+  std::int64_t start = 0;
+  std::int64_t size = n;
+
+  std::int64_t texel(std::int64_t i) const {
+    return std::clamp<std::int64_t>(start + std::clamp<std::int64_t>(i, 0, n - 1), 0, size - 1);
+  }
 };
 
 double ratio(std::int64_t a, std::int64_t b) {
@@ -62,52 +69,131 @@ std::vector<std::int32_t> nearest_indices(const Resampling& resampling, std::int
   return indices;
 }
 
-// Lengths are counted in m-ths of a texel, so that they are exact.
-Footprint area_footprint(std::int64_t n, std::int64_t m, std::int64_t d) {
-  Footprint footprint{d * n / m, {}};
-  for (std::int64_t i = footprint.first; i * m < (d + 1) * n; ++i) {
-    const std::int64_t overlap = std::min((i + 1) * m, (d + 1) * n) - std::max(i * m, d * n);
-    footprint.weights.push_back(static_cast<double>(overlap));
-  }
-  return footprint;
-}
-
 double exact_position(Align align, std::int64_t n, std::int64_t m, std::int64_t d) {
   return position_of(align, static_cast<double>(n), static_cast<double>(m), static_cast<double>(d));
 }
 
-Footprint kernel_footprint(const Resampling& resampling, std::int64_t n, std::int64_t m,
-                           std::int64_t d) {
-  const double stretch = resampling.antialias ? std::max(ratio(n, m), 1.0) : 1;
-  const double reach = radius_of(resampling.filter) * stretch;
-  const double p = exact_position(resampling.align, n, m, d);
-  const auto low = static_cast<std::int64_t>(std::floor(p - reach)) + 1;
-  const auto high = static_cast<std::int64_t>(std::ceil(p + reach)) - 1;
-  const auto clamped = [&](std::int64_t i) { return std::clamp<std::int64_t>(i, 0, n - 1); };
+/// Finds the taps of one result after another.
+class Footprints {
+ public:
+  Footprints(const Resampling& resampling, const Stretch& stretch, std::int64_t m,
+             bool rounds = false)
+      : resampling_(resampling),
+        stretch_(stretch),
+        m_(m),
+        widening_(resampling.antialias ? std::max(ratio(stretch.n, m), 1.0) : 1),
+        reach_(reach_of(resampling, stretch.n, m)),
+        rounds_(rounds) {}
 
-  Footprint footprint{clamped(low), {}};
-  footprint.weights.resize(static_cast<std::size_t>(clamped(high) - footprint.first + 1));
-  for (std::int64_t i = low; i <= high; ++i) {
-    if (resampling.antialias && i != clamped(i)) continue;
-    footprint.weights[clamped(i) - footprint.first] +=
-        kernel(resampling, (static_cast<double>(i) - p) / stretch);
+  /// No result has more.
+  std::int64_t most_taps() const {
+    return std::min(static_cast<std::int64_t>(2 * reach_) + 2, stretch_.size);
   }
-  while (footprint.weights.size() > 1 && footprint.weights.back() == 0) {
-    footprint.weights.pop_back();
+
+  /// Adds to `weights`, which start as zeros, and returns the first texel and the count.
+  std::pair<std::int64_t, std::int64_t> find(std::int64_t d, double* weights) const {
+    const std::int64_t n = stretch_.n;
+    if (resampling_.filter == Filter::area) {
+      // Lengths are counted in m-ths of a texel, so that they are exact.
+      return weigh(d * n / m_, ((d + 1) * n - 1) / m_, weights, [&](std::int64_t i) {
+        return static_cast<double>(std::min((i + 1) * m_, (d + 1) * n) - std::max(i * m_, d * n));
+      });
+    }
+    const double p = exact_position(resampling_.align, n, m_, d);
+    auto low = floor_of(p - reach_) + 1;
+    auto high = -floor_of(-p - reach_) - 1;
+    if (reach_ == 1 && high > low && !rounds_ && stretch_.texel(high) > stretch_.texel(low)) {
+      // The usual two taps, without the loops below.
+      weights[1] = p - static_cast<double>(low);
+      weights[0] = 1 - weights[1];
+      return {stretch_.texel(low), 2};
+    }
+    if (resampling_.antialias) {
+      low = std::max<std::int64_t>(low, 0);
+      high = std::min(high, n - 1);
+    }
+    return weigh(low, high, weights, [&](std::int64_t i) {
+      const double distance = static_cast<double>(i) - p;
+      return kernel(resampling_, widening_ == 1 ? distance : distance / widening_);
+    });
   }
-  return footprint;
-}
 
-Footprint footprint_of(const Resampling& resampling, std::int64_t n, std::int64_t m,
-                       std::int64_t d) {
-  return resampling.filter == Filter::area ? area_footprint(n, m, d)
-                                           : kernel_footprint(resampling, n, m, d);
-}
+ private:
+  /// Without SSE 4.1, `std::floor` is a call.
+  static std::int64_t floor_of(double x) {
+    const auto whole = static_cast<std::int64_t>(x);
+    return static_cast<double>(whole) > x ? whole - 1 : whole;
+  }
 
-AxisTaps single_taps(std::vector<std::int32_t> indices) {
+  template <class Weight>
+  std::pair<std::int64_t, std::int64_t> weigh(std::int64_t low, std::int64_t high, double* weights,
+                                              const Weight& weight) const {
+    const std::int64_t first = stretch_.texel(low);
+    // Pillow rounds each weight, before those past the frame's edge are joined.
+    const bool joins = stretch_.texel(high) - first < high - low;
+    double sum = 0;
+    for (std::int64_t i = low; rounds_ && joins && i <= high; ++i) sum += weight(i);
+    for (std::int64_t i = low; i <= high; ++i) {
+      weights[stretch_.texel(i) - first] +=
+          sum == 0 ? weight(i) : std::round(weight(i) / sum * 0x1p22) * 0x1p-22;
+    }
+    std::int64_t count = stretch_.texel(high) - first + 1;
+    while (count > 1 && weights[count - 1] == 0) --count;
+    if (sum == 0) {
+      sum = std::accumulate(weights, weights + count, 0.0);
+      for (std::int64_t k = 0; sum != 1 && k < count; ++k) weights[k] /= sum;
+    }
+    return {first, count};
+  }
+
+  const Resampling& resampling_;
+  Stretch stretch_;
+  std::int64_t m_;
+  double widening_;
+  double reach_;
+  bool rounds_;
+};
+
+AxisTaps single_taps(std::vector<std::int32_t> indices, const Stretch& stretch) {
+  for (std::int32_t& index : indices) index = static_cast<std::int32_t>(stretch.texel(index));
   const std::size_t results = indices.size();
   return {1, std::move(indices), std::vector<std::int32_t>(results, 1),
           std::vector<double>(results, 1)};
+}
+
+AxisTaps axis_taps(const Separable& separable, const Stretch& stretch, std::int64_t m) {
+  const Resampling& resampling = separable.resampling;
+  const std::int64_t n = stretch.n;
+  if (n == m || resampling.filter == Filter::nearest) {
+    return single_taps(nearest_indices(n == m ? Resampling() : resampling, n, m), stretch);
+  }
+  const Footprints footprints(resampling, stretch, m, separable.rounds_each_axis);
+  const std::int64_t room = footprints.most_taps();
+  const auto results = static_cast<std::size_t>(m);
+  AxisTaps axis{1, std::vector<std::int32_t>(results), std::vector<std::int32_t>(results),
+                std::vector<double>(results * room)};
+  for (std::int64_t d = 0; d < m; ++d) {
+    const auto [first, count] = footprints.find(d, &axis.weights[d * room]);
+    axis.first[d] = static_cast<std::int32_t>(first);
+    axis.count[d] = static_cast<std::int32_t>(count);
+    axis.taps = std::max(axis.taps, axis.count[d]);
+  }
+  // The weights move up to the room that they turn out to need.
+  for (std::int64_t d = 0; d < m; ++d) {
+    for (int k = 0; k < axis.taps; ++k)
+      axis.weights[d * axis.taps + k] = axis.weights[d * room + k];
+  }
+  axis.weights.resize(results * axis.taps);
+  return axis;
+}
+
+/// Narrows an axis of `source` to what `box` shows of it.
+Stretch narrow(Region& source, const Region& box, std::size_t axis) {
+  const Stretch whole{box.size[axis], box.origin[axis], source.size[axis]};
+  const std::int64_t first = whole.texel(0);
+  source.origin[axis] += first;
+  source.size[axis] = whole.texel(whole.n - 1) - first + 1;
+  return {whole.n, whole.start - first, source.size[axis]};
 }
 
 /// The whole number by which every spatial axis of every image grows, or 0.
@@ -140,49 +226,61 @@ AxisMap axis_map(const Resampling& resampling, std::int64_t n, std::int64_t m) {
   return {ratio(n, m), exact_position(align, n, m, 0)};
 }
 
+double reach_of(const Resampling& resampling, std::int64_t n, std::int64_t m) {
+  if (resampling.filter == Filter::area) return (ratio(n, m) + 1) / 2;
+  return radius_of(resampling.filter) * (resampling.antialias ? std::max(ratio(n, m), 1.0) : 1);
+}
+
 bool has_single_taps(const Resampling& resampling, std::int64_t n, std::int64_t m) {
   if (n == m || n == 1 || resampling.filter == Filter::nearest) return true;
+  if (std::max(n, m) > max_resized_length) return false;
+  const Footprints footprints(resampling, {n}, m);
+  std::vector<double> weights;
   for (std::int64_t d = 0; d < m; ++d) {
-    if (footprint_of(resampling, n, m, d).weights.size() > 1) return false;
+    weights.assign(static_cast<std::size_t>(footprints.most_taps()), 0);
+    if (footprints.find(d, weights.data()).second > 1) return false;
   }
   return true;
 }
 
-AxisTaps axis_taps(const Resampling& resampling, std::int64_t n, std::int64_t m) {
-  if (n == m) return single_taps(nearest_indices({}, n, m));
-  if (resampling.filter == Filter::nearest) return single_taps(nearest_indices(resampling, n, m));
-
-  std::vector<Footprint> footprints;
-  AxisTaps axis;
-  for (std::int64_t d = 0; d < m; ++d) {
-    footprints.push_back(footprint_of(resampling, n, m, d));
-    axis.taps = std::max(axis.taps, static_cast<int>(footprints.back().weights.size()));
-  }
-  for (const auto& [first, weights] : footprints) {
-    axis.first.push_back(static_cast<std::int32_t>(first));
-    axis.count.push_back(static_cast<std::int32_t>(weights.size()));
-    const double sum = std::accumulate(weights.begin(), weights.end(), 0.0);
-    for (const double weight : weights) axis.weights.push_back(weight / sum);
-    axis.weights.resize(axis.first.size() * static_cast<std::size_t>(axis.taps));
-  }
-  return axis;
+const Int3& resized_lengths(const Pass& pass, std::size_t entry) {
+  const std::vector<Region>& boxes = std::get<Separable>(pass.taps).boxes;
+  return boxes.empty() ? pass.geometry_of(static_cast<std::int64_t>(entry)).source.size
+                       : boxes[entry].size;
 }
 
-void add_tables(Separable& separable, const Resampling& resampling,
-                const std::vector<Geometry>& images, int rank) {
-  for (const Geometry& image : images) {
+void check_resized_lengths(const Pass& pass) {
+  for (const Geometry& image : pass.geometry) {
     const auto [width, height, depth] = image.target;
     if (width * height * depth > max_resized_pixels) {
       refuse("resize", "an image of the result may have up to 2^40 pixels, got {}x{}{}", width,
-             height, rank == 3 ? fmt::format("x{}", depth) : "");
-    }
-    std::array<AxisTaps, 3>& axes = separable.axes.emplace_back();
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      axes[axis] = axis_taps(resampling, image.source.size[axis], image.placement.size[axis]);
+             height, pass.source.texture.layout.has('d') ? fmt::format("x{}", depth) : "");
     }
   }
-  const int factor = separable.nearest ? common_factor(images, rank) : 0;
-  if (factor > 0 && repeats_texels(separable, factor, rank)) separable.factor = factor;
+}
+
+Pass with_tables(Pass pass) {
+  auto& separable = std::get<Separable>(pass.taps);
+  const std::vector<Region> boxes = std::exchange(separable.boxes, {});
+  separable.box.clear();
+  if (!boxes.empty()) {
+    pass.geometry.resize(boxes.size(), Geometry(pass.geometry[0]));
+    pass.geometry_by_image = true;
+  }
+  separable.axes.reserve(pass.geometry.size());
+  for (std::size_t entry = 0; entry < pass.geometry.size(); ++entry) {
+    Geometry& image = pass.geometry[entry];
+    std::array<AxisTaps, 3>& axes = separable.axes.emplace_back();
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      const Stretch stretch = boxes.empty() ? Stretch{image.source.size[axis]}
+                                            : narrow(image.source, boxes[entry], axis);
+      axes[axis] = axis_taps(separable, stretch, image.placement.size[axis]);
+    }
+  }
+  const int rank = pass.source.texture.layout.spatial_rank();
+  const int factor = separable.nearest ? common_factor(pass.geometry, rank) : 0;
+  separable.factor = factor > 0 && repeats_texels(separable, factor, rank) ? factor : 0;
+  return pass;
 }
 
 }  // namespace texloom::plan

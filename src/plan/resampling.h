@@ -16,14 +16,6 @@ inline constexpr std::int64_t max_resized_length = std::int64_t{1} << 24;
 /// No memory holds a larger image, so it is refused before its tables are made.
 inline constexpr std::int64_t max_resized_pixels = std::int64_t{1} << 40;
 
-struct Resampling {
-  Filter filter = Filter::linear;
-  bool antialias = false;
-  Align align = Align::center;
-  double cubic_a = -0.5;
-  std::optional<Like> like;
-};
-
 // These two serve the host's tables with numbers, and kernels with `ir::Value`.
 
 /// Where result `d` lies in the source, before it is clamped.
@@ -53,11 +45,24 @@ struct AxisMap {
 };
 
 AxisMap axis_map(const Resampling& resampling, std::int64_t n, std::int64_t m);
-AxisTaps axis_taps(const Resampling& resampling, std::int64_t n, std::int64_t m);
-/// Whether `axis_taps` would give one tap for each result.
+/// How far a filter reaches from a result's position, in texels.
+double reach_of(const Resampling& resampling, std::int64_t n, std::int64_t m);
+/// Whether kernels cannot compute its taps, which need the host's float64.
+inline bool needs_tables(const Resampling& resampling) {
+  return resampling.filter == Filter::nearest
+             ? resampling.like.has_value()
+             : resampling.antialias && resampling.align == Align::corners;
+}
+
+/// Whether each result has one tap.
 bool has_single_taps(const Resampling& resampling, std::int64_t n, std::int64_t m);
-/// Sets `Separable::axes` and `Separable::factor`.
-void add_tables(Separable& separable, const Resampling& resampling,
-                const std::vector<Geometry>& images, int rank);
+
+/// The lengths that one entry of a separable pass's geometry resizes.
+const Int3& resized_lengths(const Pass& pass, std::size_t entry);
+/// Refuses a separable pass whose axes or results are too large.
+void check_resized_lengths(const Pass& pass);
+/// The pass with `Separable::axes` and `Separable::factor`. Its boxes become a part of its geometry
+/// and its taps.
+Pass with_tables(Pass pass);
 
 }  // namespace texloom::plan

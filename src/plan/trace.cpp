@@ -5,13 +5,12 @@
 #include <limits>
 
 #include "core/refuse.h"
+#include "plan/outline.h"
 
 namespace texloom::plan {
 namespace {
 
 constexpr double nan = std::numeric_limits<double>::quiet_NaN();
-
-bool is_lens(const TraceStep& traced) { return !traced.cameras.empty(); }
 
 /// Whether x and y are at least `margin` inside the outermost pixel centres of `region`.
 bool inside(Position point, const Region& region, double margin) {
@@ -25,60 +24,93 @@ bool inside(Position point, const Region& region, double margin) {
 
 }  // namespace
 
-Trace Trace::after_lens() const {
-  Trace rest = *this;
-  const auto lens = std::find_if(steps_.rbegin(), steps_.rend(), is_lens);
-  if (lens == steps_.rend()) refuse("to_source", "'undistorted' needs an undistort step, got none");
-  rest.steps_ = steps_.last(static_cast<std::size_t>(lens - steps_.rbegin()));
-  return rest;
+std::int64_t Trace::image_at(std::size_t step) const {
+  return step < way_.first_picked ? way_.layers[static_cast<std::size_t>(image_)] : image_;
 }
 
-std::optional<Position> Trace::back(const TraceStep& traced, Position point) const {
-  if (traced.curve) return traced.curve(image_, point);
-  if (traced.axes.empty()) {
-    refuse("to_source",
-           "positions go back through crop, resize, letterbox, upsample, a 2D warp and undistort, "
+const TraceStep& Trace::followed(std::size_t step) const {
+  const TraceStep& traced = way_.steps[step];
+  if (const std::string& name = way_.unknown.empty() ? traced.unknown : way_.unknown;
+      !name.empty()) {
+    refuse(subject_,
+           "the answer depends on '{}', which comes with each run; bind the program first", name);
+  }
+  if (!traced.curve && traced.axes.empty()) {
+    refuse(subject_,
+           "positions go through crop, flip, resize, letterbox, upsample, a 2D warp and undistort, "
            "got {}",
            traced.name);
   }
-  const auto& [x, y] = of_image(traced.axes, image_);
+  return traced;
+}
+
+std::optional<std::size_t> Trace::last_lens() const {
+  for (std::size_t step = way_.steps.size(); step-- > first_;) {
+    if (!way_.steps[step].cameras.empty()) return step;
+  }
+  return std::nullopt;
+}
+
+Trace Trace::after_lens() const {
+  const std::optional<std::size_t> lens = last_lens();
+  if (!lens) refuse(subject_, "'undistorted' needs an undistort step, got none");
+  Trace rest = *this;
+  rest.first_ = *lens + 1;
+  return rest;
+}
+
+std::optional<Position> Trace::back(std::size_t step, Position point) const {
+  const TraceStep& traced = followed(step);
+  if (traced.curve) return traced.curve(image_at(step), point);
+  const auto& [x, y] = of_image(traced.axes, image_at(step));
+  if (std::isnan(x.offset)) return std::nullopt;
   return Position{point[0] * x.scale + x.offset, point[1] * y.scale + y.offset};
 }
 
 Position Trace::source_point(Position point) const {
-  for (auto traced = steps_.rbegin(); traced != steps_.rend(); ++traced) {
-    point = back(*traced, point).value_or(Position{nan, nan});
+  for (std::size_t step = way_.steps.size(); step-- > first_;) {
+    point = back(step, point).value_or(Position{nan, nan});
   }
   return point;
 }
 
-std::array<double, 4> Trace::source_box(const std::array<double, 4>& box) const {
-  // Only a lens bends an edge. With this many pieces a chord misses the bend by under 0.01 px.
-  const int pieces = std::any_of(steps_.begin(), steps_.end(), is_lens) ? 256 : 1;
-  std::array bounds = {nan, nan, nan, nan};
-  for (int piece = 0; piece <= pieces; ++piece) {
-    const double along = static_cast<double>(piece) / pieces;
-    const double x = std::lerp(box[0], box[2], along);
-    const double y = std::lerp(box[1], box[3], along);
-    for (const Position edge : {Position{x, box[1]}, {x, box[3]}, {box[0], y}, {box[2], y}}) {
-      const Position source = source_point({edge[0] - 0.5, edge[1] - 0.5});
-      for (std::size_t axis = 0; axis < 2; ++axis) {
-        bounds[axis] = std::fmin(bounds[axis], source[axis] + 0.5);
-        bounds[axis + 2] = std::fmax(bounds[axis + 2], source[axis] + 0.5);
-      }
+Position Trace::output_point(Position point) const {
+  for (std::size_t step = first_; step < way_.steps.size(); ++step) {
+    const TraceStep& traced = followed(step);
+    if (traced.inverse) {
+      point = traced.inverse(image_at(step), point).value_or(Position{nan, nan});
+      continue;
+    }
+    for (std::size_t axis = 0; axis < 2; ++axis) {
+      const auto [scale, offset] = of_image(traced.axes, image_at(step))[axis];
+      // An axis of one result has all positions in it.
+      point[axis] = scale == 0 ? 0 * point[axis] : (point[axis] - offset) / scale;
     }
   }
-  return bounds;
+  return point;
+}
+
+// Only a lens bends an edge.
+
+Box Trace::source_box(const Box& box) const {
+  return carried_bounds(box, last_lens().has_value(),
+                        [this](Position point) { return source_point(point); });
+}
+
+Box Trace::output_box(const Box& box) const {
+  return carried_bounds(box, last_lens().has_value(),
+                        [this](Position point) { return output_point(point); });
 }
 
 bool Trace::came_from_source(Position pixel) const {
   constexpr double rounding = 1e-6;
-  for (auto traced = steps_.rbegin(); traced != steps_.rend(); ++traced) {
-    const std::optional<Position> source = back(*traced, pixel);
-    const Int3& size = of_image(traced->source, image_);
+  for (std::size_t step = way_.steps.size(); step-- > first_;) {
+    const TraceStep& traced = way_.steps[step];
+    const std::optional<Position> source = back(step, pixel);
+    const Int3& size = of_image(traced.source, image_at(step));
     if (!source) return false;
-    if (traced->curve ? !inside(*source, {.size = size}, traced->margin - rounding)
-                      : !inside(pixel, of_image(traced->placement, image_), -rounding)) {
+    if (traced.curve ? !inside(*source, {.size = size}, traced.margin - rounding)
+                     : !inside(pixel, of_image(traced.placement, image_at(step)), -rounding)) {
       return false;
     }
     for (std::size_t axis = 0; axis < 2; ++axis) {
@@ -89,9 +121,9 @@ bool Trace::came_from_source(Position pixel) const {
 }
 
 std::optional<Camera> Trace::camera(const Int3& output) const {
-  const auto lens = std::find_if(steps_.rbegin(), steps_.rend(), is_lens);
-  if (lens == steps_.rend()) return std::nullopt;
-  const Calibration& first = of_image(lens->cameras, image_).calibration();
+  const std::optional<std::size_t> lens = last_lens();
+  if (!lens) return std::nullopt;
+  const Calibration& first = of_image(way_.steps[*lens].cameras, image_at(*lens)).calibration();
   Calibration pinhole{.fx = first.fx,
                       .fy = first.fy,
                       .cx = first.cx,
@@ -99,10 +131,10 @@ std::optional<Camera> Trace::camera(const Int3& output) const {
                       .width = output[0],
                       .height = output[1],
                       .skew = first.skew};
-  for (const TraceStep& traced : after_lens().steps_) {
-    if (traced.axes.empty()) return std::nullopt;
-    const auto& [x, y] = of_image(traced.axes, image_);
-    if (x.scale == 0 || y.scale == 0) return std::nullopt;
+  for (std::size_t step = *lens + 1; step < way_.steps.size(); ++step) {
+    if (way_.steps[step].axes.empty()) return std::nullopt;
+    const auto& [x, y] = of_image(followed(step).axes, image_at(step));
+    if (x.scale <= 0 || y.scale <= 0 || std::isnan(x.offset)) return std::nullopt;
     pinhole.fx /= x.scale;
     pinhole.skew /= x.scale;
     pinhole.fy /= y.scale;

@@ -11,22 +11,11 @@ std::int64_t centred(std::int64_t whole, std::int64_t part) {
   return std::llrint(static_cast<double>(whole - part) / 2);
 }
 
-}  // namespace
-
-Declaration Crop::declare() {
-  constexpr Range edge{0, max_axis_length};
-  return {"crop",
-          "Keep a rectangle",
-          {{"width", &width, "the width to keep", length, Need::required},
-           {"height", &height, "the height to keep", length, Need::required},
-           {"x", &x, "the left edge; centred if omitted", edge},
-           {"y", &y, "the top edge; centred if omitted", edge}}};
-}
-
-void Crop::lower(plan::Planner& planner) const {
+std::vector<plan::Region> regions_of(const Crop& crop, const plan::Binder& binder) {
+  const auto [width, height, x, y] = CropOptions(crop);
   std::vector<plan::Region> regions;
-  for (const plan::Int3& size : planner.sizes()) {
-    const plan::Int3 kept = planner.named_size(size, width, height, std::nullopt);
+  for (const plan::Int3& size : binder.sizes()) {
+    const plan::Int3 kept = binder.named_size(size, width, height, std::nullopt);
     if (width > size[0] || height > size[1]) {
       refuse("crop", "the rectangle must fit in the {}x{} image, got {}x{}", size[0], size[1],
              width, height);
@@ -39,7 +28,22 @@ void Crop::lower(plan::Planner& planner) const {
     }
     regions.push_back({{left, top, 0}, kept});
   }
-  planner.crop(regions);
+  return regions;
 }
+
+}  // namespace
+
+Declaration Crop::declare() {
+  constexpr Range edge{0, max_axis_length};
+  return {"crop",
+          "Keep a rectangle",
+          {changing({"width", &width, "the width to keep", length, Need::required}),
+           changing({"height", &height, "the height to keep", length, Need::required}),
+           changing({"x", &x, "the left edge; centred if omitted", edge}),
+           changing({"y", &y, "the top edge; centred if omitted", edge})},
+          Place::composes};
+}
+
+void Crop::lower(plan::Planner& planner) const { planner.crop(rule(regions_of)); }
 
 }  // namespace texloom::steps

@@ -226,8 +226,4 @@ std::vector<ir::Value> record_expressions(std::string_view text, const Variables
   return Parser(text, variables).entries();
 }
 
-bool is_identifier(std::string_view text) {
-  return !text.empty() && !is_digit(text[0]) && leading_word(text) == text;
-}
-
 }  // namespace texloom::steps

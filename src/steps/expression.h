@@ -21,7 +21,4 @@ using Variables = std::function<std::optional<ir::Value>(std::string_view name, 
 /// Records each entry of a comma list. A refusal names the column at fault.
 std::vector<ir::Value> record_expressions(std::string_view text, const Variables& variables);
 
-/// Whether `text` has the form of a variable's name.
-bool is_identifier(std::string_view text);
-
 }  // namespace texloom::steps

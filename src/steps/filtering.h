@@ -31,15 +31,4 @@ inline void check_cubic_a(std::string_view step, Filter filter, std::optional<do
   }
 }
 
-/// The sizes of the images that a filter is about to read. Refuses an image with no texels.
-inline std::vector<plan::Int3> filtered_sizes(std::string_view step, const plan::Planner& planner) {
-  std::vector<plan::Int3> sizes = planner.sizes();
-  for (const auto& [width, height, depth] : sizes) {
-    if (width == 0 || height == 0 || depth == 0) {
-      refuse(step, "expected a texture with texels, got one with an axis of length 0");
-    }
-  }
-  return sizes;
-}
-
 }  // namespace texloom::steps

@@ -19,15 +19,26 @@ plan::Int3 fitted(const plan::Int3& size, const plan::Int3& frame) {
           std::max<std::int64_t>(std::llrint(height * ratio), 1), 1};
 }
 
+plan::Int3 frame_of(const Letterbox& letterbox, const plan::Binder& /*binder*/) {
+  return {letterbox.width, letterbox.height, 1};
+}
+
+std::vector<plan::Int3> fitted_sizes(const Letterbox& letterbox, const plan::Binder& binder) {
+  std::vector<plan::Int3> sizes = binder.filtered_sizes();
+  for (plan::Int3& size : sizes) size = fitted(size, frame_of(letterbox, binder));
+  return sizes;
+}
+
 }  // namespace
 
 Declaration Letterbox::declare() {
   return Declaration{
       "letterbox",
       "Resize to fit, keeping the aspect ratio, and pad the rest",
-      {{"width", &width, "the output's width", length, Need::required},
-       {"height", &height, "the output's height", length, Need::required},
-       {"fill", &fill, "the padding; 114, or 114/255 for normalised values", any_number}}}
+      {changing({"width", &width, "the output's width", length, Need::required}),
+       changing({"height", &height, "the output's height", length, Need::required}),
+       {"fill", &fill, "the padding; 114, or 114/255 for normalised values", any_number}},
+      Place::composes}
       .plus(resizing_options(*this));
 }
 
@@ -36,11 +47,10 @@ void Letterbox::check() const { Resizing::of("letterbox", *this).check(); }
 void Letterbox::lower(plan::Planner& planner) const {
   planner.require_rank(2);
   const bool is_normalised = planner.scale() == plan::Scale::normalised;
-  const plan::Padding frame{{width, height, 1}, fill.value_or(is_normalised ? grey / 255 : grey)};
-  planner.per_channel("fill", frame.fill);
-  std::vector<plan::Int3> sizes = filtered_sizes("letterbox", planner);
-  for (plan::Int3& size : sizes) size = fitted(size, frame.size);
-  Resizing::of("letterbox", *this).lower(planner, sizes, frame);
+  const Numbers padding = fill.value_or(is_normalised ? grey / 255 : grey);
+  planner.per_channel("fill", padding);
+  Resizing::of("letterbox", *this)
+      .lower(planner, {.sizes = rule(fitted_sizes), .frame = rule(frame_of), .fill = padding});
 }
 
 }  // namespace texloom::steps

@@ -1,8 +1,10 @@
+#include "core/names.h"
 #include "core/refuse.h"
 #include "plan/planner.h"
 #include "steps/channels.h"
 #include "steps/expression.h"
 #include "steps/steps.h"
+#include "steps/supplied.h"
 
 namespace texloom::steps {
 namespace {
@@ -17,16 +19,18 @@ bool is_built_in(std::string_view name) {
   return name.size() == 1 && std::string_view("crgbaxyz").find(name) != std::string_view::npos;
 }
 
-/// How many entries the list has, and whether any reads `c`.
+/// How many entries the list has, and whether any reads `c` or the position.
 struct Outline {
   std::size_t entries = 0;
   bool reads_each_channel = false;
+  bool reads_position = false;
 };
 
 Outline outline_of(const Map& map) {
   Outline outline;
   const auto any_value = [&](std::string_view name, std::size_t) -> std::optional<Value> {
     outline.reads_each_channel = outline.reads_each_channel || name == "c";
+    outline.reads_position |= name.size() == 1 && axes.find(name) != std::string_view::npos;
     if (is_built_in(name) || map.parameters.contains(name)) return Value();
     return std::nullopt;
   };
@@ -34,13 +38,59 @@ Outline outline_of(const Map& map) {
   return outline;
 }
 
+void check_number_shape(std::string_view name, const Shape& shape) {
+  if (shape.size() <= 2) return;
+  refuse("map", "{} must be a number, or have the shape (images) or (images, channels), got {}",
+         name, shape_text(shape));
+}
+
+/// What a run gives for the parameter `name`: its array of that name, if it has one.
+Array supplier_of(const Map& map, const std::string& name, const plan::Run& run) {
+  const Array& own = map.parameters.at(name);
+  return own.parameter().empty() && run.find("@" + name) != nullptr ? Parameter(name) : own;
+}
+
+/// One value for all channels, or one for each.
+plan::Channels record_parameter(const Map& map, const std::string& name, plan::Planner& planner) {
+  const Array supplier = planner.example(
+      [&](const plan::Binder& binder) { return supplier_of(map, name, binder.run()); });
+  const auto entries = [name](const plan::Binder& binder) {
+    plan::Entries found = binder.entries(supplier_of(settings_of<Map>(binder), name, binder.run()));
+    check_number_shape(name, found.shape);
+    if (!found.shape.empty()) binder.require_count(name, found.shape[0]);
+    return found;
+  };
+  const auto rows = [entries](const plan::Binder& binder) { return rows_of(entries(binder)); };
+  const auto [rank, columns] = planner.classify([entries](const plan::Binder& binder) {
+    const Shape shape = entries(binder).shape;
+    return std::pair(shape.size(), shape.size() == 2 ? shape[1] : 1);
+  });
+  if (rank == 0 && !supplier.parameter().empty()) {
+    return {planner.named_number(supplier.parameter(), std::nullopt)};
+  }
+  if (rank == 0) return {planner.named_number(name, planner.numbers({}, rows)[0])};
+
+  if (columns != 1 && columns != planner.channels()) {
+    refuse("map", "{} must have one column, or one for each of the {} channels, got {}", name,
+           planner.channels(), columns);
+  }
+  plan::Series series =
+      series_of(supplier, planner.example(entries).shape, static_cast<int>(rank) - 1, planner);
+  series.by_channel_plane = columns > 1 && planner.has_channel_planes();
+  return planner.numbers(series, rows);
+}
+
 /// What the names stand for, in the image of a planner.
 class Scope {
  public:
-  Scope(const plan::Planner& planner, const Parameters& parameters)
-      : planner_(planner), pixel_(planner.values()) {
-    for (const auto& [name, value] : parameters) {
-      parameters_.emplace(name, ir::named_parameter(name, value));
+  Scope(plan::Planner& planner, const Map& map, const Outline& outline)
+      : planner_(planner),
+        position_(outline.reads_position ? planner.position() : plan::Channels()),
+        pixel_(planner.values()),
+        results_(outline.entries == 1 && outline.reads_each_channel ? pixel_.size()
+                                                                    : outline.entries) {
+    for (const auto& [name, value] : map.parameters) {
+      parameters_.emplace(name, record_parameter(map, name, planner));
     }
   }
 
@@ -48,14 +98,24 @@ class Scope {
 
   /// `channel` is that of the result.
   Value operator()(std::string_view name, std::size_t channel) const {
-    if (!is_built_in(name)) return parameters_.find(name)->second;
+    if (!is_built_in(name)) return parameter(name, channel);
     if (name == "c") return own_channel(channel);
     const std::size_t axis = axes.find(name);
     if (axis == std::string_view::npos) return colour(name[0]);
-    return to_float(ir::position(static_cast<int>(axis)));
+    return position_[axis];
   }
 
  private:
+  Value parameter(std::string_view name, std::size_t channel) const {
+    const plan::Channels& values = parameters_.find(name)->second;
+    if (values.size() == 1) return values[0];
+    if (values.size() != results_) {
+      refuse("map", "{} has a column for each of {} channels, but the expression makes {}", name,
+             values.size(), results_);
+    }
+    return values[channel];
+  }
+
   Value own_channel(std::size_t channel) const {
     if (channels() == 1) return pixel_[0];
     if (channel >= channels()) {
@@ -76,20 +136,23 @@ class Scope {
   }
 
   const plan::Planner& planner_;
+  plan::Channels position_;
   plan::Channels pixel_;
-  std::map<std::string_view, Value> parameters_;
+  std::size_t results_;
+  std::map<std::string_view, plan::Channels> parameters_;
 };
 
 }  // namespace
 
 Declaration Map::declare() {
-  return {"map",
-          "Compute an expression for every pixel, as float32",
-          {{"expression", &expression,
-            "arithmetic on c or r, g, b, a, the position x, y, z and "
-            "the parameters; a comma list makes one channel each",
-            finite, Need::positional},
-           {"parameters", &parameters, "the named numbers of the expression"}}};
+  return {
+      "map",
+      "Compute an expression for every pixel, as float32",
+      {{"expression", &expression,
+        "arithmetic on c or r, g, b, a, the position x, y, z and "
+        "the parameters; a comma list makes one channel each",
+        finite, Need::positional},
+       changing(or_parameter({"parameters", &parameters, "the named numbers of the expression"}))}};
 }
 
 void Map::check() const {
@@ -103,6 +166,7 @@ void Map::check() const {
              "and z, got '{:.60}'",
              name);
     }
+    check_number_shape(name, value.shape());
   }
   if (const std::size_t entries = outline_of(*this).entries; entries > max_entries) {
     refuse("map", "a list makes up to {} channels, got {}", max_entries, entries);
@@ -110,8 +174,8 @@ void Map::check() const {
 }
 
 void Map::lower(plan::Planner& planner) const {
-  const Scope scope(planner, parameters);
   const Outline outline = outline_of(*this);
+  const Scope scope(planner, *this, outline);
   plan::Channels results;
   if (outline.entries == 1 && outline.reads_each_channel) {
     for (std::size_t channel = 0; channel < scope.channels(); ++channel) {
@@ -126,7 +190,6 @@ void Map::lower(plan::Planner& planner) const {
   } else {
     results = record_expressions(expression, std::cref(scope));
   }
-  for (const auto& [name, value] : parameters) planner.add_parameter_name(name);
   const Order order = results.size() == scope.channels() ? planner.format().order : Order::unknown;
   planner.set_float_values(std::move(results), order);
 }

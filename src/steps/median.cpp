@@ -40,15 +40,22 @@ void Median::check() const {
 
 void Median::lower(plan::Planner& planner) const {
   const int rank = planner.layout().spatial_rank();
-  plan::Int3 window = planner.named_size({1, 1, 1}, width, height, depth);
+  plan::Int3 window = planner.example([&](const plan::Binder& binder) {
+    return binder.named_size({1, 1, 1}, width, height, depth);
+  });
   if (!width && !height && !depth) std::fill_n(window.begin(), rank, size.value_or(default_size));
   if (median::volume(window) > median::max_window_samples) {
     refuse("median", "a window may hold up to {} samples, got {}", median::max_window_samples,
            window_text(window, rank));
   }
-  planner.median({.size = window, .border = border, .ignore = ignore, .threshold = threshold}, fill,
-                 fmt::format("median {}, {} border{}{}", window_text(window, rank), name_of(border),
-                             ignore ? ", ignore" : "", threshold ? ", threshold" : ""));
+  planner.stencil(
+      {.footprint = window,
+       .border = border,
+       .ignore = ignore,
+       .reducer = plan::MedianReducer{threshold}},
+      fill,
+      fmt::format("median {}, {} border{}{}", window_text(window, rank), name_of(border),
+                  ignore ? ", ignore" : "", threshold ? ", threshold" : ""));
 }
 
 }  // namespace texloom::steps

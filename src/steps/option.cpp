@@ -31,6 +31,7 @@ constexpr OptionKind kind_of() {
   if (std::is_same_v<T, Camera>) return OptionKind::camera;
   if (std::is_same_v<T, std::vector<Camera>>) return OptionKind::cameras;
   if (std::is_same_v<T, Array>) return OptionKind::array;
+  if (std::is_same_v<T, Flags>) return OptionKind::flags;
   return std::is_enum_v<T> ? OptionKind::choice : OptionKind::parameters;
 }
 
@@ -46,9 +47,9 @@ Names choices_of(const Option& option) {
 }
 
 /// Moves one option's value between its member and an `OptionValue`.
-class Binder {
+class Accessor {
  public:
-  Binder(std::string_view step, const Option& option) : step_(step), option_(option) {}
+  Accessor(std::string_view step, const Option& option) : step_(step), option_(option) {}
 
   OptionValue get() const {
     return std::visit([&](const auto* field) { return load(*field); }, option_.field);
@@ -64,8 +65,12 @@ class Binder {
     if ((list != nullptr && list->empty()) || (cameras != nullptr && cameras->empty())) {
       mismatch("an empty list");
     }
+    const auto* array = std::get_if<Array>(&value);
+    if (array != nullptr && !array->parameter().empty() && !option_.takes_parameter) {
+      mismatch("a Parameter");
+    }
     if (option_.range.any) return;
-    if (const auto* array = std::get_if<Array>(&value)) list = &array->values();
+    if (array != nullptr) list = &array->values();
     if (const auto* number = std::get_if<double>(&value)) check(*number);
     if (list == nullptr) return;
     for (const double number : *list) check(number);
@@ -85,6 +90,16 @@ class Binder {
       return value.values.size() == 1 ? OptionValue(value[0]) : OptionValue(value.values);
     } else if constexpr (std::is_same_v<T, Camera>) {
       return std::vector{value};
+    } else if constexpr (std::is_same_v<T, Flags>) {
+      const Array& array = value.array;
+      return array.shape().empty() ? OptionValue(array.values()[0] != 0) : OptionValue(array);
+    } else if constexpr (std::is_same_v<T, Arrays>) {
+      Parameters numbers;
+      for (const auto& [name, array] : value) {
+        if (!array.shape().empty()) return value;
+        numbers.emplace(name, array.values()[0]);
+      }
+      return numbers;
     } else if constexpr (std::is_enum_v<T>) {
       const auto index = static_cast<std::size_t>(value);
       const std::string_view name = index < names(value).size() ? name_of(value) : "?";
@@ -105,6 +120,11 @@ class Binder {
       return number != nullptr ? Numbers(*number) : Numbers(as<std::vector<double>>(value));
     } else if constexpr (std::is_same_v<T, Array>) {
       return number != nullptr ? Array(*number) : as<Array>(value);
+    } else if constexpr (std::is_same_v<T, Flags>) {
+      return std::holds_alternative<Array>(value) ? Flags(as<Array>(value)) : as<bool>(value);
+    } else if constexpr (std::is_same_v<T, Arrays>) {
+      const auto* numbers = std::get_if<Parameters>(&value);
+      return numbers != nullptr ? Arrays(numbers->begin(), numbers->end()) : as<Arrays>(value);
     } else if constexpr (std::is_same_v<T, Camera>) {
       const auto& cameras = as<std::vector<Camera>>(value);
       if (cameras.size() != 1) mismatch(fmt::format("{} cameras", cameras.size()));
@@ -121,7 +141,11 @@ class Binder {
   const T& as(const OptionValue& value) const {
     constexpr std::array alternatives = {"none",     "true or false",     "a number",
                                          "a string", "a list of numbers", "cameras",
-                                         "an array", "named numbers"};
+                                         "an array", "named numbers",     "named arrays"};
+    if (const auto* array = std::get_if<Array>(&value);
+        !std::is_same_v<T, Array> && array != nullptr && !array->parameter().empty()) {
+      mismatch("a Parameter");
+    }
     if (!std::holds_alternative<T>(value)) mismatch(alternatives.at(value.index()));
     return std::get<T>(value);
   }
@@ -147,6 +171,8 @@ class Binder {
 
 template <class Options>
 std::size_t position_of(std::string_view step, const Options& options, std::string_view name) {
+  const auto exact = std::ranges::find(options, name, &Options::value_type::name);
+  if (exact != options.end()) return static_cast<std::size_t>(exact - options.begin());
   std::vector<std::string_view> known;
   known.reserve(options.size());
   for (const auto& option : options) known.push_back(option.name);
@@ -162,10 +188,12 @@ bool same(const std::vector<double>& a, const std::vector<double>& b) {
 }
 
 bool same(const Array& a, const Array& b) {
-  return a.shape() == b.shape() && same(a.values(), b.values());
+  return a.shape() == b.shape() && a.parameter() == b.parameter() && same(a.values(), b.values());
 }
 
-bool same(const Parameters& a, const Parameters& b) {
+template <class T>
+bool same(const std::map<std::string, T, std::less<>>& a,
+          const std::map<std::string, T, std::less<>>& b) {
   return std::ranges::equal(a, b, [](const auto& x, const auto& y) {
     return x.first == y.first && same(x.second, y.second);
   });
@@ -190,8 +218,9 @@ StepInfo Declaration::info() const {
                     .help = option.help,
                     .kind = kind_of(option),
                     .required = option.need != Need::optional,
-                    .positional = option.need == Need::positional};
-    if (!info.required) info.default_value = Binder(name, option).get();
+                    .positional = option.need == Need::positional,
+                    .takes_parameter = option.takes_parameter};
+    if (!info.required) info.default_value = Accessor(name, option).get();
     std::visit(
         [&]<class Pointer>(Pointer) {
           if constexpr (std::is_enum_v<Stored<Pointer>>) {
@@ -215,7 +244,7 @@ void Declaration::assign(const OptionValues& given) const {
   for (std::size_t index = 0; index < options.size(); ++index) {
     const Option& option = options[index];
     if (values[index] != nullptr && !std::holds_alternative<std::monostate>(*values[index])) {
-      Binder(name, option).set(*values[index]);
+      Accessor(name, option).set(*values[index]);
     } else if (option.need != Need::optional) {
       refuse(name, "{} must be {}, got none", option.name, describe(kind_of(option)));
     }
@@ -226,8 +255,8 @@ OptionValues Declaration::checked_values() const {
   OptionValues values;
   values.reserve(options.size());
   for (const Option& option : options) {
-    const Binder binder(name, option);
-    binder.check(values.emplace_back(option.name, binder.get()).second);
+    const Accessor accessor(name, option);
+    accessor.check(values.emplace_back(option.name, accessor.get()).second);
   }
   return values;
 }
@@ -235,6 +264,48 @@ OptionValues Declaration::checked_values() const {
 bool same_value(const OptionValue& a, const OptionValue& b) {
   return a.index() == b.index() &&
          std::visit([&]<class T>(const T& value) { return same(value, std::get<T>(b)); }, a);
+}
+
+std::uint64_t hash_of(const OptionValue& value) {
+  std::uint64_t hash = 0;
+  const auto add = [&](std::span<const double> numbers) {
+    for (const double number : numbers.first(std::min<std::size_t>(numbers.size(), 64))) {
+      hash = mixed(hash, std::isnan(number) ? 1 : std::bit_cast<std::uint64_t>(number + 0.0));
+    }
+  };
+  std::visit(
+      [&]<class T>(const T& held) {
+        if constexpr (std::is_same_v<T, double>) add({&held, 1});
+        if constexpr (std::is_same_v<T, std::vector<double>>) add(held);
+        if constexpr (std::is_same_v<T, Array>) add(held.values());
+        if constexpr (std::is_same_v<T, Parameters> || std::is_same_v<T, Arrays>) {
+          for (const auto& [name, numbers] : held) add(Array(numbers).values());
+        }
+        if constexpr (std::is_same_v<T, std::vector<Camera>>) {
+          for (const Camera& camera : held) {
+            const Calibration& lens = camera.calibration();
+            add(std::array{lens.fx, lens.fy, lens.cx, lens.cy});
+            add(lens.coefficients);
+          }
+        }
+      },
+      value);
+  return hash;
+}
+
+bool same_form(const OptionValue& a, const OptionValue& b) {
+  const auto has_form_of_b = [&]<class T>(const T& value) {
+    const T& other = std::get<T>(b);
+    if constexpr (std::is_same_v<T, Array>) {
+      return value.parameter() == other.parameter();
+    } else if constexpr (std::is_same_v<T, Parameters> || std::is_same_v<T, Arrays>) {
+      return std::ranges::equal(value, other, [](const auto& x, const auto& y) {
+        return x.first == y.first && Array(x.second).parameter() == Array(y.second).parameter();
+      });
+    }
+    return true;
+  };
+  return a.index() == b.index() && std::visit(has_form_of_b, a);
 }
 
 std::size_t find_option(const StepInfo& step, std::string_view name) {
@@ -251,7 +322,8 @@ std::string_view describe(OptionKind kind) {
                                 "a camera",
                                 "a camera or a list of cameras",
                                 "an array of numbers",
-                                "named numbers"};
+                                "named numbers",
+                                "true or false, or one such for each image"};
   return kinds.at(static_cast<std::size_t>(kind));
 }
 

@@ -3,6 +3,7 @@
 // A step declares its options once. Checking, equality, printing, JSON and `known_steps()` all come
 // from that declaration.
 
+#include <bit>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -21,7 +22,7 @@ using Field =
     std::variant<std::optional<bool>*, std::int64_t*, std::optional<std::int64_t>*,
                  std::optional<double>*, Numbers*, std::optional<Numbers>*, std::string*, Filter*,
                  Border*, Align*, Units*, std::optional<Like>*, Precision*, std::optional<Camera>*,
-                 std::vector<Camera>*, Array*, std::optional<Array>*, Parameters*>;
+                 std::vector<Camera>*, Array*, std::optional<Array>*, Arrays*, bool*, Flags*>;
 
 /// What each number of an option may be. For a choice, `high` is the last enumerator allowed.
 struct Range {
@@ -49,6 +50,26 @@ struct Option {
   std::string_view help;
   Range range = finite;
   Need need = Need::optional;
+  /// Whether the step reads it through rules alone, so that one plan serves any value.
+  bool may_change = false;
+  bool takes_parameter = false;
+};
+
+inline Option changing(Option option) {
+  option.may_change = true;
+  return option;
+}
+
+inline Option or_parameter(Option option) {
+  option.takes_parameter = true;
+  return option;
+}
+
+/// How a step stands to those around it.
+enum class Place : std::uint8_t {
+  apart,
+  composes,        ///< It may become a part of the coordinates of a lookup before it.
+  precedes_boxes,  ///< It needs the whole frame, so a run's boxes are cut from its result.
 };
 
 /// A step's options, bound to the members of one object.
@@ -56,6 +77,7 @@ struct Declaration {
   std::string_view name;
   std::string_view help;
   std::vector<Option> options;
+  Place place = Place::apart;
 
   /// These options, then `more`.
   Declaration plus(const std::vector<Option>& more) &&;
@@ -70,6 +92,15 @@ struct Declaration {
 
 /// Numbers are the same if they have the same bits, or are both NaN.
 bool same_value(const OptionValue& a, const OptionValue& b);
+
+/// The same for the same values. It looks at the first few numbers alone.
+std::uint64_t hash_of(const OptionValue& value);
+inline std::uint64_t mixed(std::uint64_t hash, std::uint64_t more) {
+  return (std::rotl(hash, 23) ^ more) * 0x9E3779B97F4A7C15;
+}
+
+/// Whether they differ in their numbers alone.
+bool same_form(const OptionValue& a, const OptionValue& b);
 
 /// The position of an option among those of `step`, in any letter case. Refuses an unknown one.
 std::size_t find_option(const StepInfo& step, std::string_view name);

@@ -29,16 +29,29 @@ plan::Int3 with_shorter_side(plan::Int3 size, int rank, std::int64_t shorter) {
   return size;
 }
 
+std::vector<plan::Int3> resized_sizes(const Resize& resize, const plan::Binder& binder) {
+  const int rank = binder.layout().spatial_rank();
+  std::vector<plan::Int3> sizes = binder.filtered_sizes();
+  for (plan::Int3& size : sizes) {
+    if (resize.scale) size = scaled(size, rank, *resize.scale);
+    if (resize.shorter) size = with_shorter_side(size, rank, *resize.shorter);
+    size = binder.named_size(size, resize.width, resize.height, resize.depth);
+  }
+  return sizes;
+}
+
 }  // namespace
 
 Declaration Resize::declare() {
-  return Declaration{"resize",
-                     "Resize to given lengths, by a scale, or by the shorter side",
-                     {{"width", &width, "the new width; kept if omitted", length},
-                      {"height", &height, "the new height; kept if omitted", length},
-                      {"depth", &depth, "the new depth; kept if omitted", length},
-                      {"scale", &scale, "one factor, or one for each axis in the order x, y, z"},
-                      {"shorter", &shorter, "the new length of the shorter side", length}}}
+  return Declaration{
+      "resize",
+      "Resize to given lengths, by a scale, or by the shorter side",
+      {changing({"width", &width, "the new width; kept if omitted", length}),
+       changing({"height", &height, "the new height; kept if omitted", length}),
+       changing({"depth", &depth, "the new depth; kept if omitted", length}),
+       changing({"scale", &scale, "one factor, or one for each axis in the order x, y, z"}),
+       changing({"shorter", &shorter, "the new length of the shorter side", length})},
+      Place::composes}
       .plus(resizing_options(*this));
 }
 
@@ -58,14 +71,8 @@ void Resize::check() const {
 }
 
 void Resize::lower(plan::Planner& planner) const {
-  const int rank = planner.layout().spatial_rank();
-  std::vector<plan::Int3> sizes = filtered_sizes("resize", planner);
-  for (plan::Int3& size : sizes) {
-    if (scale) size = scaled(size, rank, *scale);
-    if (shorter) size = with_shorter_side(size, rank, *shorter);
-    size = planner.named_size(size, width, height, depth);
-  }
-  Resizing::of("resize", *this).lower(planner, sizes);
+  Resizing::of("resize", *this)
+      .lower(planner, {.sizes = rule(resized_sizes), .is_stated = width && height});
 }
 
 }  // namespace texloom::steps

@@ -63,18 +63,25 @@ void Resizing::check() const {
   check_cubic_a(step, filter, cubic_a, like, default_cubic_a(*this));
 }
 
-void Resizing::lower(plan::Planner& planner, const std::vector<plan::Int3>& new_sizes,
-                     const std::optional<plan::Padding>& padding) const {
+void Resizing::lower(plan::Planner& planner, plan::Resizes resizes, int factor) const {
   if (filter != Filter::nearest) (void)planner.values();
-  const std::vector<plan::Int3> sizes = planner.sizes();
-  for (std::size_t image = 0; image < sizes.size(); ++image) {
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      check_axis(*this, sizes[image][axis], new_sizes[image][axis]);
+  resizes.sizes = [resizing = *this, unchecked = resizes.sizes](const plan::Binder& binder) {
+    const std::vector<plan::Int3> sizes = binder.sizes();
+    std::vector<plan::Int3> new_sizes = unchecked(binder);
+    for (std::size_t image = 0; image < sizes.size(); ++image) {
+      for (std::size_t axis = 0; axis < 3; ++axis) {
+        check_axis(resizing, sizes[image][axis], new_sizes[image][axis]);
+      }
     }
-  }
+    return new_sizes;
+  };
+  // What these two allow depends on whether an axis shrinks.
+  const bool is_checked = (like == Like::opencv && filter == Filter::area) ||
+                          (like == Like::torch && filter != Filter::nearest && !antialias);
+  resizes.is_stated = resizes.is_stated && !is_checked;
   planner.resize(
-      {filter, antialiases(*this), align, cubic_a.value_or(default_cubic_a(*this)), like},
-      new_sizes, padding);
+      {filter, antialiases(*this), align, cubic_a.value_or(default_cubic_a(*this)), like, factor},
+      resizes);
 }
 
 }  // namespace texloom::steps

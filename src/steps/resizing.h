@@ -33,9 +33,8 @@ struct Resizing {
   }
 
   void check() const;
-  /// `new_sizes` has an entry for each of the planner's sizes.
-  void lower(plan::Planner& planner, const std::vector<plan::Int3>& new_sizes,
-             const std::optional<plan::Padding>& padding = {}) const;
+  /// The rule for sizes gives an entry for each of the binder's.
+  void lower(plan::Planner& planner, plan::Resizes resizes, int factor = 0) const;
 };
 
 }  // namespace texloom::steps

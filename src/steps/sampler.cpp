@@ -47,22 +47,22 @@ ir::Value Sampler::with_ties_broken(const ir::Value& position) const {
   return like && filter == Filter::nearest ? round(position) : position;
 }
 
-plan::Channels Sampler::listed_positions(const plan::Planner& planner, Type type) const {
-  const std::vector<plan::Int3> sizes = planner.sizes();
+plan::Channels Sampler::listed_positions(plan::Planner& planner, Type type) const {
+  const auto maps = [in = units](const plan::Binder& binder) {
+    const std::vector<plan::Int3> sizes = binder.sizes();
+    return plan::for_images(6 * sizes.size(), [&](auto i) {
+      const plan::AxisMap map = to_index(in, static_cast<double>(sizes[i / 6][i % 3]));
+      return i % 6 < 3 ? map.scale : map.offset;
+    });
+  };
+  const plan::Channels map =
+      units == Units::index ? plan::Channels() : planner.size_numbers(6, maps);
   plan::Channels positions;
   for (int axis = 0; axis < planner.layout().spatial_rank(); ++axis) {
-    std::vector<double> scales;
-    std::vector<double> offsets;
-    for (const plan::Int3& size : sizes) {
-      const plan::AxisMap map = to_index(units, static_cast<double>(size[axis]));
-      scales.push_back(map.scale);
-      offsets.push_back(map.offset);
-    }
     const ir::Value point =
         is_float(type) ? ir::input(axis) : to_float(ir::input(axis, ir::Kind::i32));
-    const ir::Value position =
-        affine(point, {ir::Varies::by_image, scales}, {ir::Varies::by_image, offsets});
-    positions.push_back(with_ties_broken(position));
+    positions.push_back(
+        with_ties_broken(map.empty() ? point : scaled(point, map[axis], map[axis + 3])));
   }
   return positions;
 }

@@ -57,12 +57,12 @@ struct Sampler {
   }
 
   void check() const;
-  /// All of a lookup in the planner's image but its coordinates.
+  /// All of a lookup in the planner's image but its coordinates, for `Planner::enter_look_up`.
   plan::Lookup lookup(const plan::Planner& planner) const;
   /// Applies the tie rule of `like` to a position, for `nearest`.
   ir::Value with_ties_broken(const ir::Value& position) const;
   /// The index positions of the points in a list of type `type`.
-  plan::Channels listed_positions(const plan::Planner& planner, Type type) const;
+  plan::Channels listed_positions(plan::Planner& planner, Type type) const;
 };
 
 }  // namespace texloom::steps

@@ -1,6 +1,6 @@
 #include "steps/step.h"
 
-#include "steps/option.h"
+#include <algorithm>
 
 namespace texloom::detail {
 
@@ -11,6 +11,12 @@ std::vector<std::size_t> Step::changed_options() const {
       changed.push_back(index);
   }
   return changed;
+}
+
+bool have_one_structure(std::span<const std::shared_ptr<const Step>> a,
+                        std::span<const std::shared_ptr<const Step>> b) {
+  return std::ranges::equal(a, b,
+                            [](const auto& x, const auto& y) { return x->has_structure_of(*y); });
 }
 
 }  // namespace texloom::detail

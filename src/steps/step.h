@@ -1,9 +1,11 @@
 #pragma once
 
+#include <memory>
+#include <span>
 #include <string_view>
 #include <vector>
 
-#include "texloom/steps.h"
+#include "steps/option.h"
 
 namespace texloom::plan {
 class Planner;
@@ -23,8 +25,18 @@ class Step {
   virtual const OptionValues& options() const = 0;
   /// The indices of the options that differ from their defaults.
   std::vector<std::size_t> changed_options() const;
+  virtual steps::Place place() const = 0;
+  /// Whether one plan serves both.
+  virtual bool has_structure_of(const Step& other) const = 0;
+  virtual std::uint64_t hash() const = 0;
+  /// Its struct of `steps/steps.h`.
+  virtual const void* settings() const = 0;
   /// Adds the step to a planner that has been given its name with `begin_step`.
   virtual void lower(plan::Planner& planner) const = 0;
 };
+
+/// Whether one plan serves both lists.
+bool have_one_structure(std::span<const std::shared_ptr<const Step>> a,
+                        std::span<const std::shared_ptr<const Step>> b);
 
 }  // namespace texloom::detail

@@ -1,5 +1,6 @@
 #include "steps/steps.h"
 
+#include <bitset>
 #include <utility>
 
 #include "core/names.h"
@@ -21,16 +22,26 @@ const std::vector<AnyStep>& default_steps() {
 }
 
 std::size_t position_of(std::string_view name) {
-  std::vector<std::string_view> known;
-  known.reserve(known_steps().size());
-  for (const StepInfo& step : known_steps()) known.push_back(step.name);
+  static const std::vector<std::string_view> known = [] {
+    std::vector<std::string_view> names;
+    for (const StepInfo& step : known_steps()) names.push_back(step.name);
+    return names;
+  }();
   return choose("pipeline", "a step", known, name);
 }
 
 class CheckedStep final : public detail::Step {
  public:
-  explicit CheckedStep(AnyStep settings)
-      : settings_(std::move(settings)), values_(declaration_of(settings_).checked_values()) {
+  /// With `options` in place of those of `settings`.
+  explicit CheckedStep(AnyStep settings, const OptionValues* options = nullptr)
+      : settings_(std::move(settings)) {
+    const Declaration declaration = declaration_of(settings_);
+    if (options != nullptr) declaration.assign(*options);
+    values_ = declaration.checked_values();
+    place_ = declaration.place;
+    for (const auto& [name, value] : values_) hash_ = mixed(hash_, hash_of(value));
+    for (std::size_t i = 0; i < values_.size(); ++i)
+      may_change_[i] = declaration.options[i].may_change;
     std::visit(
         [](const auto& step) {
           if constexpr (requires { step.check(); }) step.check();
@@ -40,6 +51,23 @@ class CheckedStep final : public detail::Step {
 
   const StepInfo& info() const override { return known_steps()[settings_.index()]; }
   const OptionValues& options() const override { return values_; }
+  Place place() const override { return place_; }
+
+  bool has_structure_of(const Step& other) const override {
+    if (&info() != &other.info()) return false;
+    for (std::size_t i = 0; this != &other && i < values_.size(); ++i) {
+      const auto compare = may_change_[i] ? same_form : same_value;
+      if (!compare(values_[i].second, other.options()[i].second)) return false;
+    }
+    return true;
+  }
+
+  std::uint64_t hash() const override { return hash_; }
+
+  const void* settings() const override {
+    return std::visit([](const auto& step) -> const void* { return &step; }, settings_);
+  }
+
   void lower(plan::Planner& planner) const override {
     std::visit([&](const auto& step) { step.lower(planner); }, settings_);
   }
@@ -47,6 +75,9 @@ class CheckedStep final : public detail::Step {
  private:
   AnyStep settings_;
   OptionValues values_;
+  Place place_;
+  std::uint64_t hash_ = settings_.index();
+  std::bitset<32> may_change_;
 };
 
 }  // namespace
@@ -56,9 +87,7 @@ std::shared_ptr<const detail::Step> make_step(AnyStep settings) {
 }
 
 std::shared_ptr<const detail::Step> make_step(std::string_view name, const OptionValues& options) {
-  AnyStep settings = default_steps()[position_of(name)];
-  declaration_of(settings).assign(options);
-  return make_step(std::move(settings));
+  return std::make_shared<const CheckedStep>(default_steps()[position_of(name)], &options);
 }
 
 const StepInfo& find_step(std::string_view name) { return known_steps()[position_of(name)]; }

@@ -3,13 +3,14 @@
 // Every step. Each has a file of its own, with up to three functions:
 //   `declare` names its options;
 //   `check` refuses options that contradict each other, once each lies in its range;
-//   `lower` describes the step to a planner.
+//   `lower` describes the step to a planner. It reads an option that is `changing` in a `rule`.
 
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "plan/binder.h"
 #include "steps/option.h"
 #include "steps/step.h"
 
@@ -30,7 +31,7 @@ struct Normalize : NormalizeOptions {
 
 struct Map {
   std::string expression;
-  Parameters parameters;
+  Arrays parameters;
   Declaration declare();
   void check() const;
   void lower(plan::Planner& planner) const;
@@ -62,6 +63,12 @@ struct Letterbox : LetterboxOptions {
 
 struct Crop : CropOptions {
   Declaration declare();
+  void lower(plan::Planner& planner) const;
+};
+
+struct Flip : FlipOptions {
+  Declaration declare();
+  void check() const;
   void lower(plan::Planner& planner) const;
 };
 
@@ -105,7 +112,19 @@ struct Median : MedianOptions {
 };
 
 using AnyStep = std::variant<Convert, Normalize, Map, ChangeLayout, Upsample, Resize, Letterbox,
-                             Crop, Warp, Remap, Sample, Fetch, Undistort, Median>;
+                             Crop, Warp, Remap, Sample, Fetch, Undistort, Median, Flip>;
+
+/// The step whose numbers a run has.
+template <class Settings>
+const Settings& settings_of(const plan::Binder& binder) {
+  return *static_cast<const Settings*>(binder.step()->settings());
+}
+
+/// A `plan::Rule` that calls `find` with those.
+template <class Settings, class Result>
+auto rule(Result (*find)(const Settings&, const plan::Binder&)) {
+  return [find](const plan::Binder& binder) { return find(settings_of<Settings>(binder), binder); };
+}
 
 /// Both check the options.
 std::shared_ptr<const detail::Step> make_step(AnyStep settings);

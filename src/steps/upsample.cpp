@@ -10,11 +10,15 @@ Declaration Upsample::declare() {
 }
 
 void Upsample::lower(plan::Planner& planner) const {
-  std::vector<plan::Int3> sizes = planner.sizes();
-  for (plan::Int3& size : sizes) {
-    for (int axis = 0; axis < planner.layout().spatial_rank(); ++axis) size[axis] *= factor;
-  }
-  Resizing{.step = "upsample", .filter = Filter::nearest}.lower(planner, sizes);
+  const auto repeated = [times = factor](const plan::Binder& binder) {
+    std::vector<plan::Int3> sizes = binder.sizes();
+    for (plan::Int3& size : sizes) {
+      for (int axis = 0; axis < binder.layout().spatial_rank(); ++axis) size[axis] *= times;
+    }
+    return sizes;
+  };
+  Resizing{.step = "upsample", .filter = Filter::nearest}.lower(planner, {.sizes = repeated},
+                                                                static_cast<int>(factor));
 }
 
 }  // namespace texloom::steps

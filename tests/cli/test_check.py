@@ -96,9 +96,9 @@ def test_wrong_calls(texloom):
 def test_no_family_passes_if_kernels_do_nothing_and_each_method_has_one(texloom, quirky):
     result = texloom.call("check", "opencl", env=quirky("idle"))
     assert (result.returncode, verdicts(result.stdout)) == (1, {"WRONG"})
-    # A kind of method has variants for integer weights, and for the length of its runs.
-    kinds = methods_run(result.stdout, r"\d+|,? with integer weights")
-    assert len(kinds) == methods_of("gpu").count("{Shape::"), sorted(kinds)
+    # A kind of method has variants for its weights and taps, and for the length of its runs.
+    kinds = methods_run(result.stdout, r"\d+|,? with integer weights|, computed taps")
+    assert len(kinds) == methods_of("gpu").count('.cl",'), sorted(kinds)
 
 
 @pytest.mark.parametrize(

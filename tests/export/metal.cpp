@@ -56,17 +56,21 @@ std::string caller_of(const std::string& source, const std::string& entry) {
 /// Metal wants an address space on every pointer, which the stand-in's empty macros cannot show.
 /// The source is formatted, so only in a pointer's type does a star touch a word.
 void check_address_spaces(const std::string& source) {
+  std::vector<std::string> spaces = {"device ", "thread ", "constant ", "threadgroup "};
+  const auto has_space = [&](const std::string& text) {
+    return std::ranges::any_of(
+        spaces, [&](const std::string& space) { return text.find(space) != std::string::npos; });
+  };
   std::istringstream lines(source);
   for (std::string line; std::getline(lines, line);) {
     line.erase(std::min(line.find("//"), line.size()));
+    if (line.starts_with("#define ") && has_space(line.substr(line.rfind(' ')) + ' ')) {
+      spaces.push_back(line.substr(8, line.find(' ', 8) - 7));
+    }
     for (std::size_t star = 1; (star = line.find('*', star)) != std::string::npos; ++star) {
       if (std::isalnum(line[star - 1]) == 0) continue;
       const std::size_t start = line.find_last_of("(,;{", star) + 1;
-      const std::string type = line.substr(start, star - start);
-      const std::array spaces = {"GLOBAL ", "SHARED ", "PRIVATE ",  "UNIFORM ",
-                                 "device ", "thread ", "constant ", "threadgroup "};
-      require(std::ranges::any_of(
-                  spaces, [&](const char* space) { return type.find(space) != std::string::npos; }),
+      require(has_space(line.substr(start, star - start)),
               "a pointer has no address space: " + line);
     }
   }

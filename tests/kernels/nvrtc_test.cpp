@@ -6,9 +6,11 @@
 
 #include <set>
 
+#include "api/inputs.h"
+#include "api/lowering.h"
 #include "gpu/codegen/source.h"
 #include "gpu/methods.h"
-#include "plan/planner.h"
+#include "plan/sizing.h"
 #include "steps/steps.h"
 #include "support/families.h"
 
@@ -39,15 +41,16 @@ gpu::DeviceLimits limits_of(int architecture) {
           .samples_pitched_images = true};
 }
 
-plan::Plan plan_of(const Case& c) {
-  plan::Planner planner({{&c.source.description, 1},
-                         false,
-                         c.points ? std::optional(c.points->description) : std::nullopt});
+plan::Pass only_pass_of(const Case& c) {
+  detail::Inputs inputs{.sources = {c.source.description}};
+  if (c.points) inputs.arguments.push_back({"points", c.points->description});
   for (const auto& [name, options] : c.pipeline.steps()) {
-    planner.begin_step(name);
-    steps::make_step(name, options)->lower(planner);
+    inputs.steps.push_back(steps::make_step(name, options));
   }
-  return std::move(planner).finish();
+  const plan::Plan plan = detail::make_plan(inputs.run(), {c.any_size, true});
+  EXPECT_EQ(plan.passes.size(), 1);
+  const plan::PassSizes sizes = plan.bind(inputs.run()).value_or(plan::Values()).passes.at(0);
+  return sized(plan.passes[0].pass, sizes, {0, sizes.target.batch});
 }
 
 gpu::MemoryTraits traits_of(const Case& c, const plan::Pass& pass) {
@@ -58,17 +61,19 @@ gpu::MemoryTraits traits_of(const Case& c, const plan::Pass& pass) {
     source.emplace(c.source.description, c.source.placement);
   const Memory target(pass.target.texture, c.output);
   gpu::MemoryTraits memory =
-      gpu::Classifier(pass)({source ? std::span(&source->host(), 1) : lists.sources, target.host(),
-                             lists.point_list, lists.layer_list, lists.parameters});
+      gpu::Classifier(pass)({source ? std::span(&source->host(), 1) : lists.sources,
+                             target.host(),
+                             lists.operands,
+                             {},
+                             0,
+                             lists.parameters});
   memory.has_cells = memory.has_image = c.prepared;
   return memory;
 }
 
 /// The sources that a run on such a card would compile.
 std::set<std::string> sources_of(const Family& family, int architecture) {
-  const plan::Plan plan = plan_of(family.c);
-  EXPECT_EQ(plan.passes.size(), 1);
-  const plan::Pass& pass = *plan.passes[0].pass;
+  const plan::Pass pass = only_pass_of(family.c);
   const gpu::DeviceLimits limits = limits_of(architecture);
   std::set<std::string> sources;
   for (const gpu::KernelSpec& spec : gpu::choose_method({pass, limits, traits_of(family.c, pass)},

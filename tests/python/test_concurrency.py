@@ -102,6 +102,7 @@ def test_data_loader_workers(torch):
 
 
 def test_a_loop_compiles_once(frame, camera):
+    tx.clear_cache()
     before = tx.cache_info().misses
     for top in range(5):
         TWO_PASSES(frame[top : top + 20])
@@ -116,15 +117,28 @@ def test_the_cache_tells_calls_apart(frame):
     assert tx.normalize([frame]).shape == (1, *tx.normalize(frame).shape)
 
 
-def test_the_cache_keeps_a_bounded_number_of_recent_programs(frame):
+def test_one_off_calls_evict_no_program_that_is_in_use(frame):
+    tx.clear_cache()
+    for _ in range(2):
+        tx.median(frame)
     before = tx.cache_info().misses
-    for length in range(1, 201):
-        tx.normalize(np.ones(length, np.uint8))
-        tx.normalize(frame)
+    for mean in range(200):
+        tx.normalize(frame, mean=mean)
+    tx.median(frame)
     assert tx.cache_info().programs == 128
-    assert tx.cache_info().misses == before + 201
+    assert tx.cache_info().misses == before + 200
     tx.clear_cache()
     assert tx.cache_info()[:2] == (0, 0)
+
+
+def test_a_new_loop_finds_room_in_a_full_cache(frame):
+    for mean in range(200):
+        for _ in range(2):
+            tx.normalize(frame, mean=mean)
+    before = tx.cache_info().misses
+    for std in [2, 3, 4] * 5:
+        tx.normalize(frame, std=std)
+    assert tx.cache_info().misses == before + 3
 
 
 def test_the_cache_keeps_a_bounded_number_of_bytes(frame):

@@ -255,3 +255,42 @@ def test_jax_arrays_stay_on_their_device(frame, monkeypatch):
     result = tx.normalize(source, mean=1)
     assert (type(result), result.device) == (type(source), source.device)
     np.testing.assert_array_equal(result, frame - 1.0)
+
+
+@pytest.mark.parametrize("any_size", [False, True])
+def test_a_graph_replays_with_new_values(torch, camera, any_size):
+    def draw():
+        corners, axis = torch.rand((5, 2), device="cuda") * 20, torch.rand((3, 3)).double() / 10
+        return {
+            "boxes": torch.hstack([corners, corners + 25]),
+            "layer": torch.randint(3, (5,), device="cuda"),
+            "matrix": torch.eye(2, 3, device="cuda") + torch.rand((5, 2, 3), device="cuda") / 4,
+            "turn": torch.linalg.matrix_exp(axis - axis.T).cuda(),
+            "flip": torch.rand(5, device="cuda") < 0.5,
+            "gain": torch.rand((5, 3), device="cuda"),
+        }
+
+    def arguments(values, names):
+        lists = {name: values[name] for name in names if name in ("boxes", "layer")}
+        return lists | {"parameters": {name: values[name] for name in names if name not in lists}}
+
+    source = torch.randint(256, (3, 48, 64, 3), dtype=torch.uint8, device="cuda")
+    last = tx.Pipeline().flip(x=tx.Parameter("flip")).map("c * k", k=tx.Parameter("gain"))
+    patch = tx.Pipeline().resize(width=9, height=8, antialias=True)
+    for steps, names in [
+        (patch + last, ["boxes", "layer", "flip", "gain"]),
+        (tx.Pipeline().warp(tx.Parameter("matrix")) + last, ["matrix", "layer", "flip", "gain"]),
+        (tx.Pipeline().undistort(camera, rotation=tx.Parameter("turn")), ["turn"]),
+    ]:
+        values = draw()
+        program = steps.compile(source, any_size=any_size, **arguments(values, names))
+        out = program(source, **arguments(values, names))
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph):
+            program(source, out=out, **arguments(values, names))
+        for name, value in draw().items():
+            values[name].copy_(value)
+        graph.replay()
+        on_host = {name: value.cpu() for name, value in values.items()}
+        expected = steps(source.cpu(), **arguments(on_host, names))
+        np.testing.assert_allclose(out.cpu().float(), expected.float(), atol=1)

@@ -74,7 +74,9 @@ def outline(tree):
 def test_the_stub_of_the_extension_has_its_members():
     generator = pytest.importorskip("nanobind.stubgen").StubGen(_core)
     generator.put(_core)
-    assert outline(parse_stub("_core")) == outline(ast.parse(generator.get()))
+    # The generator passes over a class that names the public module as its own.
+    stub = {member for member in outline(parse_stub("_core")) if member[0] != "Parameter"}
+    assert stub == outline(ast.parse(generator.get()))
 
 
 def test_nvrtc_is_looked_for_in_the_wheels_of_nvidia(tmp_path, monkeypatch):

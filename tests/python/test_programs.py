@@ -1,7 +1,8 @@
-"""The benchmark and the ResNet-18 example, run as a user runs them."""
+"""The benchmark and the examples, run as a user runs them."""
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -44,3 +45,16 @@ def test_a_pretrained_network_agrees_with_its_own_preprocessing(data):
     photos = ["frames/fisheye_colour/front.png", "frames/chessboard/left01.jpg"]
     printed = run("examples/resnet18.py", *(data / name for name in photos))
     assert "Texloom and Pillow agree" in printed
+
+
+def test_faces_are_aligned_in_one_pass(device):
+    printed = run("examples/align_faces.py", device)
+    assert re.findall(r"^pass \d+", printed, re.MULTILINE) == ["pass 0"]
+    assert "within 0.000 px" in printed
+    assert "15 of 15 spots" in printed
+
+
+def test_images_and_masks_are_augmented_in_one_pass_each(device):
+    printed = run("examples/augment.py", device)
+    assert re.findall(r"^pass \d+", printed, re.MULTILINE) == ["pass 0"] * 2
+    assert printed.count("(8, 3, 224, 224) and (8, 224, 224), of which 100% agree") == 3

@@ -132,29 +132,62 @@ Map warp_map(const Array& matrix, bool hides) {
   };
 }
 
-std::vector<Lens> lenses_of(const Image& image, const Options& options, std::int64_t first_image) {
-  const auto cameras = options.get<std::vector<Camera>>("camera");
-  if (cameras.size() == 1) return {Lens(cameras[0].calibration(), image.size(), options)};
-  std::vector<Lens> lenses;
-  for (std::int64_t i = 0; i < image.extent.batch; ++i) {
-    lenses.emplace_back(cameras.at(first_image + i).calibration(), image.size(), options);
-  }
-  return lenses;
-}
-
-Map lens_map(const std::vector<Lens>& lenses) {
-  return [lenses](const Point& at, std::int64_t image) {
-    Lookup lookup = lenses[lenses.size() == 1 ? 0 : image].source(at[0], at[1]);
+Map lens_map(const Lens& lens) {
+  return [lens](const Point& at, std::int64_t image) {
+    Lookup lookup = lens.source(at[0], at[1]);
     lookup.image = image;
     return lookup;
   };
 }
 
-Map after_crop(const Map& map, const Region& region) {
+/// Beyond the image of that size, its edge repeats.
+Map after_crop(const Map& map, const Index& size, const Region& region) {
   return [=](Point at, std::int64_t image) {
-    for (int axis = 0; axis < 3; ++axis) at[axis] += static_cast<double>(region.start[axis]);
+    for (int axis = 0; axis < 3; ++axis) {
+      at[axis] =
+          std::clamp(at[axis] + static_cast<double>(region.start[axis]), 0.0, size[axis] - 1.0);
+    }
     return map(at, image);
   };
+}
+
+/// The source length of a step along an axis at the output's centre, as a count of samples.
+int sample_count(const Map& map, const Index& size, int axis) {
+  constexpr double half_step = 1e-4;
+  Point before{(size[0] - 1) / 2.0, (size[1] - 1) / 2.0, 0};
+  Point after = before;
+  before[axis] -= half_step;
+  after[axis] += half_step;
+  const Point from = map(before, 0).position;
+  const Point to = map(after, 0).position;
+  const double length = std::hypot(to[0] - from[0], to[1] - from[1]) / (2 * half_step);
+  return length > 1 ? static_cast<int>(std::min(std::ceil(length - 0.001), 64.0)) : 1;
+}
+
+Image supersampled(const Image& image, const Options& options, const Index& size, const Map& map) {
+  const int across = sample_count(map, size, 0);
+  const int down = sample_count(map, size, 1);
+  const Image input = remembered(image);
+  std::vector<Image> samples;
+  for (int j = 0; j < down; ++j) {
+    for (int i = 0; i < across; ++i) {
+      samples.push_back(gather(input, options, size, [=](const Point& at, std::int64_t number) {
+        return map({at[0] + (i + 0.5) / across - 0.5, at[1] + (j + 0.5) / down - 0.5, 0}, number);
+      }));
+    }
+  }
+  Image result = samples[0];
+  result.at = [samples](const Position& at) {
+    Sample mean;
+    double largest = 0;
+    for (const Image& image : samples) {
+      const Sample sample = image.at(at).affine(1.0 / samples.size(), 0);
+      mean = {mean.value + sample.value, mean.low + sample.low, mean.high + sample.high};
+      largest = std::max(largest, sample.magnitude() * samples.size());
+    }
+    return mean.widened(arithmetic_tolerance * largest);
+  };
+  return result;
 }
 
 Map after_scaling(const Map& map, const Scaling& scaling) {
@@ -183,7 +216,8 @@ std::function<double(const Position&)> layer_chooser(const Options& options, Ext
 /// The steps after the first, one by one.
 Image without_lookup(Image image, std::span<const StepValues> steps) {
   for (const StepValues& step : steps.subspan(1)) {
-    image = step.name == "crop" ? crop(image, Options(step)) : resize(image, Options(step));
+    const auto apply = step.name == "crop" ? crop : step.name == "flip" ? flip : resize;
+    image = apply(image, Options(step));
   }
   return image;
 }
@@ -192,7 +226,9 @@ Image without_lookup(Image image, std::span<const StepValues> steps) {
 
 std::size_t composed_steps(std::span<const StepValues> steps) {
   std::size_t count = 1;
-  while (count < steps.size() && steps[count].name == "crop") ++count;
+  if (Options(steps[0]).find<bool>("antialias").value_or(false)) return count;
+  while (count < steps.size() && (steps[count].name == "crop" || steps[count].name == "flip"))
+    ++count;
   if (count == steps.size()) return count;
   const Options first(steps[0]);
   const Options next(steps[count]);
@@ -204,28 +240,37 @@ std::size_t composed_steps(std::span<const StepValues> steps) {
   return count + composes;
 }
 
-Image look_up(const Image& image, std::span<const StepValues> steps, std::int64_t first_image) {
+Image look_up(const Image& image, std::span<const StepValues> steps) {
   const Options options(steps[0]);
   Index size = options.size(image.size());
   Map map;
   if (options.step() == "warp") {
     map = warp_map(options.get<Array>("matrix"), hides_behind(options, size));
+    if (options.find<bool>("antialias").value_or(false))
+      return supersampled(image, options, size, map);
   } else {
-    const std::vector<Lens> lenses = lenses_of(image, options, first_image);
-    if (std::ranges::all_of(lenses, &Lens::is_identity))
-      return without_lookup(rounded(image), steps);
-    size = lenses[0].output_size();
-    map = lens_map(lenses);
+    const Lens lens(options.get<std::vector<Camera>>("camera").at(0).calibration(), image.size(),
+                    options);
+    if (lens.is_identity()) return without_lookup(rounded(image), steps);
+    size = lens.output_size();
+    map = lens_map(lens);
   }
+
   for (const StepValues& step : steps.subspan(1)) {
+    if (step.name == "flip") {
+      map = [map, size, flags = flags_of(Options(step))](const Point& at, std::int64_t number) {
+        return map(unflipped(at, size, flags), number);
+      };
+      continue;
+    }
     if (step.name != "crop") {
       const Scaling scaling(size, image.rank(), Options(step));
       return scaling.padded(
           gather(image, options, scaling.content.size, after_scaling(map, scaling)));
     }
     const Region region = crop_region(size, Options(step));
+    map = after_crop(map, size, region);
     size = region.size;
-    map = after_crop(map, region);
   }
   return gather(image, options, size, map);
 }

@@ -212,6 +212,32 @@ Image cropped(const Image& image, const Region& region) {
   return result;
 }
 
+std::array<bool, 3> flags_of(const Options& options) {
+  const auto flag = [&](const char* axis) {
+    const std::optional<Array> array = options.find<Array>(axis);
+    return array ? array->values().at(0) != 0 : options.find<bool>(axis).value_or(false);
+  };
+  return {flag("x"), flag("y"), flag("z")};
+}
+
+Point unflipped(Point at, const Index& size, const std::array<bool, 3>& flags) {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (flags[axis]) at[axis] = size[axis] - 1.0 - at[axis];
+  }
+  return at;
+}
+
+Image flip(const Image& image, const Options& options) {
+  Image result = image;
+  result.at = [image, flags = flags_of(options)](Position at) {
+    for (int axis = 0; axis < 3; ++axis) {
+      if (flags[axis]) at.texel[axis] = image.size()[axis] - 1 - at.texel[axis];
+    }
+    return image.at(at);
+  };
+  return result;
+}
+
 Image upsample(const Image& image, const Options& options) {
   const std::int64_t factor = options.integer("factor", 2);
   Index size = image.size();

@@ -16,6 +16,10 @@ Region crop_region(const Index& size, const Options& options);
 /// Beyond the image, its edge repeats.
 Image cropped(const Image& image, const Region& region);
 
+/// Where a position of a flipped image of that size lies in the image before.
+Point unflipped(Point at, const Index& size, const std::array<bool, 3>& flags);
+std::array<bool, 3> flags_of(const Options& options);
+
 /// A resize or a letterbox of an image of `from` texels.
 struct Scaling {
   Scaling(const Index& from, int rank, const Options& options);

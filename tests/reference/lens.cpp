@@ -142,6 +142,11 @@ Lens::Lens(const Calibration& calibration, const Index& frame, const Options& op
   } else if (calibration.projection) {
     for (int i = 0; i < 9; ++i) target_[i] = (*calibration.projection)[i / 3 * 4 + i % 3];
   }
+  if (const auto rotation = options.find<Array>("rotation")) {
+    Matrix turn;
+    std::ranges::copy(rotation->values(), turn.begin());
+    rectification_ = times(turn, rectification_);
+  }
   to_ray_ = inverse(times(target_, rectification_));
 }
 

@@ -123,8 +123,13 @@ Image normalize(const Image& image, const Options& options) {
 }
 
 Image map(const Image& image, const Options& options, const Parameters& overrides) {
-  Parameters parameters = options.find<Parameters>("parameters").value_or(Parameters{});
-  for (const auto& [name, value] : overrides) parameters[name] = value;
+  Arrays parameters = options.find<Arrays>("parameters").value_or(Arrays{});
+  for (const auto& [name, value] : options.find<Parameters>("parameters").value_or(Parameters{})) {
+    parameters[name] = value;
+  }
+  for (const auto& [name, value] : overrides) {
+    if (parameters.contains(name)) parameters[name] = value;
+  }
   const std::vector<Expression> list = parse_expressions(options.text("expression"));
   const bool reads_each = list.size() == 1 && list[0].reads("c");
 
@@ -133,7 +138,8 @@ Image map(const Image& image, const Options& options, const Parameters& override
   if (result.extent.channels != image.extent.channels) result.format.order = Order::unknown;
   result.at = [=, input = remembered(image)](const Position& at) {
     return list[reads_each ? 0 : at.channel].evaluate([&](const std::string& name) {
-      if (parameters.contains(name)) return constant(parameters.find(name)->second);
+      if (parameters.contains(name))
+        return constant(Numbers(parameters.find(name)->second.values())[at.channel]);
       if (name == "c") return input.at(at);
       const std::size_t axis = std::string_view("xyz").find(name);
       if (axis != std::string_view::npos) return constant(static_cast<double>(at.texel[axis]));

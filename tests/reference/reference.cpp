@@ -5,7 +5,7 @@
 #include <cstring>
 #include <random>
 
-#include "reference/geometry.h"
+#include "reference/batch.h"
 #include "reference/numbers.h"
 #include "reference/steps.h"
 
@@ -23,6 +23,7 @@ Image apply_step(const Image& image, const Options& options, const Inputs& input
   if (name == "layout") return change_layout(image, options);
   if (name == "upsample") return upsample(image, options);
   if (name == "crop") return crop(image, options);
+  if (name == "flip") return flip(image, options);
   if (name == "resize" || name == "letterbox") return resize(image, options);
   if (name == "median") return median(image, options);
   if (name == "remap") return remap(image, options);
@@ -30,24 +31,6 @@ Image apply_step(const Image& image, const Options& options, const Inputs& input
     return sample(image, options, inputs.points.value(), inputs.layers);
   }
   throw std::logic_error("the reference has no step " + std::string(name));
-}
-
-/// A box's edges are rounded, and keep at least one pixel between them.
-Region region_of_box(const Image& boxes, std::int64_t box) {
-  const auto edge = [&](int channel) {
-    const double given = round_to(Type::float32, boxes.at({{box, 0, 0}, channel}).value);
-    return static_cast<std::int64_t>(round_to(Type::int32, given));
-  };
-  const auto length = [&](int axis) {
-    return std::max<std::int64_t>(edge(axis + 2) - edge(axis), 1);
-  };
-  return {{edge(0), edge(1), 0}, {length(0), length(1), 1}};
-}
-
-bool is_absent(const Image& boxes, std::int64_t box) {
-  return std::ranges::any_of(std::array{0, 1, 2, 3}, [&](int channel) {
-    return !std::isfinite(round_to(Type::float32, boxes.at({{box, 0, 0}, channel}).value));
-  });
 }
 
 /// What a step that moves pixels gives for a box that is absent.
@@ -59,49 +42,33 @@ Image blanked(const Image& image, const Options& options) {
   return options.step() == "letterbox" && !options.text("like").empty() ? rounded(result) : result;
 }
 
-/// What each frame, or each box of the frame, starts as.
-std::vector<Image> source_images(const Inputs& inputs) {
-  std::vector<Image> images;
-  for (const TextureView& frame : inputs.frames) images.push_back(read_texture(frame));
-  if (!inputs.boxes) return images;
-  const Image boxes = read_texture(*inputs.boxes);
-  std::vector<Image> parts;
-  for (std::int64_t box = 0; box < boxes.extent.width; ++box) {
-    parts.push_back(is_absent(boxes, box) ? images.at(0)
-                                          : cropped(images.at(0), region_of_box(boxes, box)));
-  }
-  return parts;
-}
+Image evaluate_part(const Part& part, const Inputs& inputs) {
+  constexpr std::array movers = {"crop",     "flip", "resize", "letterbox",
+                                 "upsample", "warp", "remap"};
+  std::size_t blank = part.absent_from.value_or(part.steps.size());
+  while (blank < part.steps.size() && std::ranges::count(movers, part.steps[blank].name) == 0)
+    ++blank;
 
-Image evaluate_frame(Image image, std::span<const StepValues> steps, const Inputs& inputs,
-                     std::int64_t frame) {
-  bool to_blank = inputs.boxes && is_absent(read_texture(*inputs.boxes), frame);
-  constexpr std::array movers = {"crop", "resize", "letterbox", "upsample", "warp", "remap"};
-  while (!steps.empty()) {
-    std::size_t count = 1;
-    if (to_blank && std::ranges::count(movers, steps[0].name) > 0) {
-      image = blanked(steps[0].name == "warp" ? look_up(image, steps.first(1), frame)
-                                              : apply_step(image, Options(steps[0]), inputs),
-                      Options(steps[0]));
-      to_blank = false;
-    } else if (steps[0].name == "undistort" || steps[0].name == "warp") {
-      count = composed_steps(steps);
-      image = look_up(image, steps.first(count), frame);
-    } else {
-      image = apply_step(image, Options(steps[0]), inputs);
-    }
-    steps = steps.subspan(count);
+  Image image = part.source;
+  for (std::size_t index = 0; index < part.steps.size();) {
+    std::span steps = std::span(part.steps).subspan(index);
+    if (index <= blank) steps = steps.first(std::min(steps.size(), blank + 1 - index));
+    const bool looks_up = steps[0].name == "undistort" || steps[0].name == "warp";
+    const std::size_t count = looks_up ? composed_steps(steps) : 1;
+    image = looks_up ? look_up(image, steps.first(count))
+                     : apply_step(image, Options(steps[0]), inputs);
+    index += count;
+    if (index == blank + 1) image = blanked(image, Options(part.steps[blank]));
   }
   return image;
 }
 
 Image evaluate(std::span<const StepValues> steps, const Inputs& inputs) {
+  const auto [parts, are_images] = parts_of(steps, inputs);
   std::vector<Image> results;
-  for (const Image& source : source_images(inputs)) {
-    results.push_back(evaluate_frame(source, steps, inputs, std::ssize(results)));
-  }
+  for (const Part& part : parts) results.push_back(evaluate_part(part, inputs));
   Image batch = results.at(0);
-  if (results.size() == 1 && !inputs.boxes) return batch;
+  if (!are_images) return batch;
   if (!batch.layout.has('n')) batch.layout = "n" + std::string(batch.layout.axes());
   batch.extent.batch = static_cast<std::int64_t>(results.size());
   batch.at = [results](const Position& at) { return results[at.image].at({at.texel, at.channel}); };

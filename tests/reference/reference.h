@@ -15,9 +15,10 @@ struct Inputs {
   std::vector<TextureView> frames;
   std::optional<TextureView> points;
   std::optional<TextureView> layers;
-  /// Each is cut from the one frame, and their results form a batch.
+  /// Each is cut from a frame, and their results form a batch.
   std::optional<TextureView> boxes;
   Parameters parameters;
+  std::map<std::string, TextureView, std::less<>> arrays;
 };
 
 struct CheckOptions {

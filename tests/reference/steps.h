@@ -14,6 +14,7 @@ Image map(const Image& image, const Options& options, const Parameters& override
 Image change_layout(const Image& image, const Options& options);
 Image upsample(const Image& image, const Options& options);
 Image crop(const Image& image, const Options& options);
+Image flip(const Image& image, const Options& options);
 /// Also `letterbox`.
 Image resize(const Image& image, const Options& options);
 Image median(const Image& image, const Options& options);
@@ -24,7 +25,7 @@ Image sample(const Image& image, const Options& options, const TextureView& poin
 
 /// How many of `steps`, which start with `undistort` or `warp`, are one lookup.
 std::size_t composed_steps(std::span<const StepValues> steps);
-/// Those steps. `first_image` is the place in the batch of the image's first.
-Image look_up(const Image& image, std::span<const StepValues> steps, std::int64_t first_image);
+/// Those steps.
+Image look_up(const Image& image, std::span<const StepValues> steps);
 
 }  // namespace texloom::reference

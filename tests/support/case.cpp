@@ -68,13 +68,18 @@ class Runner {
     }
     if (c.layers) {
       host_.layers = load(*c.layers).host();
-      run_options_.layers = loaded_.back().on_device();
+      run_options_.layers = c.points ? loaded_.back().on_device() : on_either_side();
       compile_options_.layers = c.layers->description;
     }
     if (c.boxes) {
       host_.boxes = load(*c.boxes).host();
-      run_options_.boxes = random_.one_in(2) ? *host_.boxes : loaded_.back().on_device();
+      run_options_.boxes = on_either_side();
       compile_options_.boxes = c.boxes->description;
+    }
+    for (const auto& [name, array] : c.arrays) {
+      host_.arrays.emplace(name, load(array).host());
+      run_options_.arrays.emplace(name, on_either_side());
+      compile_options_.arrays.emplace(name, array.description);
     }
     if (c.prepared) frames_[0] = prepared_.emplace(host_.frames[0].prepare(device));
     host_.parameters = run_options_.parameters = c.parameters;
@@ -84,7 +89,8 @@ class Runner {
     return {case_.pipeline.steps(), host_, {.pixels = case_.pixels, .noise = case_.unbiased}};
   }
 
-  Program compile(bool fast_paths) {
+  Program compile(bool fast_paths, bool any_size) {
+    compile_options_.any_size = any_size;
     compile_options_.fast_paths = fast_paths;
     if (frames_.size() > 1) return case_.pipeline.compile(descriptions_, device_, compile_options_);
     return case_.pipeline.compile(descriptions_[0], device_, compile_options_);
@@ -108,6 +114,12 @@ class Runner {
 
  private:
   const Loaded& load(const Input& input) { return loaded_.emplace_back(input, device_, random_); }
+
+  TextureView on_either_side() {
+    const bool is_on_host = random_.one_in(2);
+    return case_.numbers_on_device.value_or(!is_on_host) ? loaded_.back().on_device()
+                                                         : loaded_.back().host();
+  }
 
   void add_frame(const Input& frame) {
     host_.frames.push_back(load(frame).host());
@@ -137,6 +149,7 @@ std::string summary(const Case& c) {
   if (c.points) text += ", points " + summary(*c.points);
   if (c.layers) text += ", layers " + summary(*c.layers);
   if (c.boxes) text += ", boxes " + summary(*c.boxes);
+  for (const auto& [name, array] : c.arrays) text += ", " + name + " " + summary(array);
   if (c.prepared) text += ", prepared";
   return text + ", output " + name_of(c.output) + "\n" + c.pipeline.to_string().substr(0, 900);
 }
@@ -150,14 +163,22 @@ std::string faults(const reference::Expectation& expectation, const Memory& outp
 void check_with(const Case& c, const Device& device, const std::vector<InstructionSet>& sets) {
   const bool traces = !setting("TEXLOOM_TEST_TRACE").empty();
   if (traces) std::cerr << summary(c) << '\n';
+  std::vector<std::pair<bool, bool>> ways;
+  for (const bool fast_paths : {true, false}) {
+    if (c.fast_paths.value_or(fast_paths || runs_exports()) != fast_paths) continue;
+    ways.emplace_back(fast_paths, c.any_size);
+  }
+  if (!c.any_size && !runs_exports() &&
+      (!builds_kernels(device) || !setting("TEXLOOM_TEST_ANY_SIZE").empty())) {
+    ways.push_back({c.fast_paths.value_or(true), true});
+  }
   Runner runner(c, device);
   std::optional<reference::Expectation> expectation;
   for (const InstructionSet& set : sets) {
     std::optional<Using> chosen;
     if (set.highway_target != 0) chosen.emplace(set);
-    for (const bool fast_paths : {true, false}) {
-      if (c.fast_paths.value_or(fast_paths || runs_exports()) != fast_paths) continue;
-      const Program program = runner.compile(fast_paths);
+    for (const auto& [fast_paths, any_size] : ways) {
+      const Program program = runner.compile(fast_paths, any_size);
       if (traces) std::cerr << program.explain();
       const Memory output = runner.run(program);
       if (!expectation) expectation = runner.expectation();
@@ -166,7 +187,7 @@ void check_with(const Case& c, const Device& device, const std::vector<Instructi
       ADD_FAILURE() << found << "\n"
                     << summary(c) << "\n"
                     << device.name() << " " << set.name << (fast_paths ? "" : " without fast paths")
-                    << "\n"
+                    << (any_size ? " for any size" : "") << "\n"
                     << program.explain();
       return;
     }
@@ -204,7 +225,7 @@ std::string faults(const Pipeline& pipeline, const TextureView& source, const Me
 
 std::vector<double> result_of(const Case& c, const Device& device) {
   Runner runner(c, device);
-  const Memory output = runner.run(runner.compile(c.fast_paths.value_or(true)));
+  const Memory output = runner.run(runner.compile(c.fast_paths.value_or(true), c.any_size));
   EXPECT_TRUE(output.guards_are_intact()) << summary(c);
   return output.values();
 }

@@ -26,6 +26,11 @@ struct Case {
   std::optional<Input> points;
   std::optional<Input> layers;
   std::optional<Input> boxes;
+  std::map<std::string, Input> arrays;
+  /// Where boxes, their layers and arrays lie. By default, on either side at random.
+  std::optional<bool> numbers_on_device;
+  /// Whether the Program is one for any size. A CPU runs every case that way too.
+  bool any_size = false;
   /// Whether the run reads a prepared copy of the source.
   bool prepared = false;
   /// Given to the run.

@@ -26,7 +26,9 @@ std::optional<Export> export_of(const Program& program) try {
                                                             : ExportOptions{language});
 } catch (const std::invalid_argument& refusal) {
   const std::string_view reason = refusal.what();
-  if (!reason.ends_with("use the buffer form") && !reason.starts_with("[export] boxes")) throw;
+  if (!reason.ends_with("use the buffer form") &&
+      reason.find("on the host") == std::string_view::npos)
+    throw;
   skip_because(refusal.what());
   return std::nullopt;
 }
@@ -127,6 +129,7 @@ void run_export(const Program& program, std::span<const TextureView> frames,
   if (options.points) inputs["points"] = {&*options.points, 1};
   if (options.layers) inputs["layers"] = {&*options.layers, 1};
   if (options.boxes) inputs["boxes"] = {&*options.boxes, 1};
+  for (const auto& [name, array] : options.arrays) inputs[name] = {&array, 1};
   const json resources = json::parse(exported->manifest).at("resources");
   for (const json& resource : resources) {
     if (resource.at("role") != "input") continue;

@@ -3,17 +3,29 @@
 #include "support/choices.h"
 
 namespace texloom::test {
+namespace {
+
+Input image(const Format& format, Placement placement = Placement::dense) {
+  return {describe(format, "nhwc", {.width = 36, .height = 10, .batch = 2}), noise, placement};
+}
+
+Input points(Type type) {
+  return holding(type, "wc", {.width = 5, .channels = 3},
+                 {0, 0, 0, 8, 4, 3, -1.5, 2.25, 9, 7.5, 3.5, 2.5});
+}
+
+Case general(const Pipeline& pipeline) {
+  return {.source = image("rgb8"), .pipeline = pipeline, .fast_paths = false};
+}
+
+Case of_any_size(const Format& format, const Pipeline& pipeline) {
+  return {.source = image(format), .pipeline = pipeline, .any_size = true};
+}
+
+}  // namespace
 
 std::vector<Family> kernel_families() {
-  const auto image = [](const Format& format, Placement placement = Placement::dense) {
-    return Input{describe(format, "nhwc", {.width = 36, .height = 10, .batch = 2}), noise,
-                 placement};
-  };
   const Input volume{describe("r32float", "dhw", {.width = 9, .height = 5, .depth = 4})};
-  const auto points = [](Type type) {
-    return holding(type, "wc", {.width = 5, .channels = 3},
-                   {0, 0, 0, 8, 4, 3, -1.5, 2.25, 9, 7.5, 3.5, 2.5});
-  };
   const Camera lens({.fx = 30, .fy = 30, .cx = 17, .cy = 4, .coefficients = {0.3, 0.01, 0.001, 0}});
   const Pipeline start;
   const Pipeline undistort = start.undistort(lens);
@@ -21,9 +33,8 @@ std::vector<Family> kernel_families() {
   const Pipeline letterbox = start.letterbox({.width = 16, .height = 8});
   const Pipeline shrink = start.resize({.width = 12, .height = 4, .antialias = true});
   const Yuv nv12 = Yuv::parse("nv12", "bt709");
-  const auto general = [&](const Pipeline& pipeline) {
-    return Case{.source = image("rgb8"), .pipeline = pipeline, .fast_paths = false};
-  };
+  const Pipeline lanczos =
+      start.resize({.width = 12, .height = 4, .filter = Filter::lanczos3, .like = Like::pillow});
   const Input features{describe(Type::float16, "hwc", {.width = 9, .height = 5, .channels = 24})};
   return {
       {"PointGeneral", "point/general", general(to_tensor)},
@@ -91,6 +102,16 @@ std::vector<Family> kernel_families() {
       {"ShrinkLikePillow",
        "resize/horizontal_first",
        {image("rgb8"), start.resize({.width = 12, .height = 4, .like = Like::pillow})}},
+      {"AnySize", "resize/computed", of_any_size("rgb8", letterbox.append(to_tensor))},
+      {"AnySizeShrink", "resize/vertical_first", of_any_size("rgb8", shrink)},
+      {"AnySizeLikePillow", "resize/horizontal_first", of_any_size("rgb8", lanczos)},
+      {"AnySizeWarp", "gather/bytes",
+       of_any_size("rgb8",
+                   start.warp(Array({2, 2, 3}, {1, 0.1, 2, 0, 1, 0, 0.9, 0, 1, 0.1, 1, -1})))},
+      {"Supersampled",
+       "gather/supersampled",
+       {image("rgb8"), start.warp({{2.5, 0.2, 0}, {0, 1.5, 1}}, {.width = 12, .antialias = true})}},
+      {"Flip", "point/general", {image("rgb8"), start.flip({.x = Array({2}, {1, 0}), .y = true})}},
       {"MedianSmall", "median/network", {image("r8"), start.median()}},
       {"MedianSmallFloats", "median/network", {image("r32float"), start.median({.size = 5})}},
       {"MedianLarge", "median/bit_planes", {image("r8"), start.median({.size = 17})}},

@@ -114,8 +114,6 @@ TEST_P(Boxes, RefuseWhatCannotFormABatch) {
   const Pipeline resize = Pipeline().resize({.width = 8, .height = 8});
   EXPECT_THAT([&] { compile(Pipeline().resize({.width = 8}), 2); },
               is_refused_with("one size whatever the box"));
-  EXPECT_THAT([&] { compile(Pipeline().undistort(Camera({.fx = 9, .fy = 9})).append(resize), 2); },
-              is_refused_with("undistort needs the whole frame"));
   EXPECT_THAT([&] { output_of(compile(resize, 2), frame_); }, is_refused_with("[boxes]"));
   EXPECT_THAT(
       [&] {
@@ -124,10 +122,10 @@ TEST_P(Boxes, RefuseWhatCannotFormABatch) {
       is_refused_with("shape (n, 4)"));
   EXPECT_THAT(
       [&] {
-        resize.compile(shaped("r8", "nhw", {2, 9, 9}), {},
+        resize.compile(shaped("r8", "nhw", {3, 9, 9}), {},
                        {.boxes = shaped("int32", "wc", {2, 4})});
       },
-      is_refused_with("one 2D frame"));
+      is_refused_with("one for each of the 3 images, or a layer"));
 }
 
 INSTANTIATE_TEST_SUITE_P(, Boxes, testing::ValuesIn(Device::all()), device_label);

@@ -3,7 +3,7 @@
 #include <bit>
 #include <random>
 
-#include "camera/undistortion.h"
+#include "camera/recording.h"
 #include "camera_lenses.h"
 #include "ir/compile.h"
 #include "texloom/error.h"
@@ -13,11 +13,24 @@ namespace {
 
 using camera::Undistortion;
 
+std::array<ir::Value, 2> source_position(const std::vector<Undistortion>& images) {
+  const std::vector<double> rows = camera::numbers_of(images);
+  std::vector<ir::Value> numbers;
+  for (std::size_t column = 0; column < camera::number_count; ++column) {
+    std::vector<double> by_image;
+    for (std::size_t at = column; at < rows.size(); at += camera::number_count) {
+      by_image.push_back(rows[at]);
+    }
+    numbers.push_back(ir::parameter({ir::Varies::by_image, by_image}));
+  }
+  return camera::record_source_position(camera::form_of(images), numbers, {}, ir::input(0),
+                                        ir::input(1));
+}
+
 class Recorded {
  public:
   explicit Recorded(const std::vector<Undistortion>& images)
-      : function_(ir::compile(camera::record_source_position(images, ir::input(0), ir::input(1)),
-                              parameters_)) {}
+      : function_(ir::compile(source_position(images), parameters_)) {}
 
   std::string code() const { return ir::to_string(function_); }
   std::ptrdiff_t operations() const {
@@ -63,6 +76,8 @@ class Recorded {
         return std::atan2(a, b);
       case ir::Op::less:
         return a < b ? 1 : 0;
+      case ir::Op::equal:
+        return a == b ? 1 : 0;
       case ir::Op::select:
         return a != 0 ? b : c;
       default:

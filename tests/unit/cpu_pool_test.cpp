@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "cpu/backend.h"
-#include "cpu/runtime/cores.h"
 #include "cpu/runtime/pool.h"
+#include "os/cores.h"
 #include "texloom/interrupt.h"
 
 namespace texloom::cpu {
@@ -205,7 +205,7 @@ TEST(Cores, TakesTheTightestQuotaOfACgroupAndItsAncestors) {
   };
   const auto cores = [&](const std::string& membership) {
     write("membership", membership);
-    return cgroup_cores(root / "membership", root);
+    return os::cgroup_cores(root / "membership", root);
   };
   write("free/cpu.max", "max 100000\n");
   write("outer/cpu.max", "250000 100000\n");

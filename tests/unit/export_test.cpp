@@ -105,7 +105,7 @@ TEST(Export, RefusesWhatHasNoFixedKernels) {
   const Program boxes = Pipeline()
                             .letterbox({.width = 8, .height = 8})
                             .compile(small_frame, {}, {.boxes = shaped("int32", "wc", {2, 4})});
-  EXPECT_THAT([&] { boxes.source("cuda"); }, is_refused_with("boxes need a linear resize"));
+  EXPECT_THAT([&] { boxes.source("cuda"); }, is_refused_with("the numbers of 'boxes' on the host"));
 }
 
 TEST(TextureForm, TakesTheTextureThatTheDataNeeds) {

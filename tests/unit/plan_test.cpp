@@ -75,7 +75,7 @@ TEST(Plan, AnAntialiasedResizeDoesNotCompose) {
   const Pipeline steps =
       Pipeline().median().undistort(vga_lens()).resize({.scale = 0.5, .antialias = true});
   EXPECT_EQ(plan_text(steps.compile(vga)), R"(
-pass 0  window  640x480 -> 640x480  cpu
+pass 0  stencil  640x480 -> 640x480  cpu
   load    uint8 x3 packed
   taps    median 3x3, clamp border
   store   uint8 x3 packed
@@ -125,13 +125,13 @@ pass 0  separable  2 x mixed sizes -> 224x224  cpu
 )");
 }
 
-TEST(Plan, TheKernelReadsBoxesForALinearResize) {
+TEST(Plan, TheKernelReadsBoxesForAResize) {
   const Pipeline steps = Pipeline().convert("rgb").resize({.width = 64, .height = 128});
   EXPECT_EQ(plan_text(steps.compile(vga, {}, {.boxes = shaped("float32", "wc", {9, 4})})), R"(
-pass 0  gather  9 x 640x480 -> 64x128  cpu
+pass 0  separable  9 x 640x480 -> 64x128  cpu
   load    uint8 x3 packed
-  points  boxes, resize
-  taps    linear, clamp border
+  points  boxes
+  taps    linear
   ops     shuffle
   store   uint8 x3 packed
 )");

@@ -9,7 +9,7 @@
 #define HWY_TARGET_INCLUDE "cpu/gather/bilinear8.cpp"
 #include <hwy/foreach_target.h>
 
-#include "cpu/simd/vectors-inl.h"
+#include "cpu/gather/cells-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace texloom::cpu::HWY_NAMESPACE {
@@ -49,39 +49,17 @@ HWY_INLINE Shorts weigh_bytes(const ByteWeights& weights, Shorts a, Shorts b, Sh
   return hn::Add(hn::Add(sum, hn::Set(d16, 128)), odd);
 }
 
-/// From x in the low half of a lane and y in the high half to an offset.
-class Addresses {
- public:
-  Addresses(std::int32_t pixel, std::int32_t pitch)
-      : near_(pitch % limit * 65536 + pixel), far_(pitch / limit * limit) {}
-
-  HWY_INLINE Ints operator()(Ints places) const {
-    const Ints offsets = multiply_pairs(places, splat(near_));
-    if (HWY_LIKELY(far_ == 0)) return offsets;
-    return hn::Add(offsets, wrapping_product(hn::ShiftRight<16>(places), splat(far_)));
-  }
-
- private:
-  static constexpr std::int32_t limit = 1 << 15;
-  std::int32_t near_;
-  /// What of the pitch does not fit an i16.
-  std::int32_t far_;
-};
-
 /// For a coordinate below 2^15: the texel in the high half, and the fraction below.
 HWY_INLINE Words fixed_point(Floats coordinate) {
   return hn::BitCast(du, truncated(hn::Mul(coordinate, splat(65536.0F))));
 }
 
-HWY_INLINE Ints join_halves(Words low, Words high) {
-  return hn::BitCast(di, hn::OddEven(hn::BitCast(d16, high), hn::BitCast(d16, low)));
-}
-
 /// A coordinate on the last texel gives the taps beyond it no weight.
-template <bool is_nearest>
+template <bool is_nearest, bool is_grey>
 void locate_as(const SpanGrid& grid, const Channels& coordinates, ByteTaps& taps, RunSet& misses,
                int count) {
   const Addresses addresses(grid.strides[0], grid.strides[1]);
+  const WindowFinder<1> find_windows(grid);
   const Ints least = splat(grid.least_offset);
   const Ints greatest = splat(grid.greatest_offset);
   const float* xs = coordinates[0];
@@ -95,10 +73,12 @@ void locate_as(const SpanGrid& grid, const Channels& coordinates, ByteTaps& taps
       x = hn::Add(x, hn::Set(du, 0x8000));
       y = hn::Add(y, hn::Set(du, 0x8000));
     }
-    const Ints offset = addresses(join_halves(hn::ShiftRight<16>(x), y));
+    const Ints places = join_halves(hn::ShiftRight<16>(x), y);
+    if constexpr (!is_nearest) store(join_halves(x, hn::ShiftLeft<16>(y)), &taps.fractions[i]);
+    if (is_grey && find_windows(places, taps, i)) continue;
+    const Ints offset = addresses(places);
     const Ints readable = hn::Clamp(offset, least, greatest);
     store(readable, &taps.offsets[i]);
-    if constexpr (!is_nearest) store(join_halves(x, hn::ShiftLeft<16>(y)), &taps.fractions[i]);
     const IntMask is_readable = hn::Eq(readable, offset);
     if (HWY_UNLIKELY(!hn::AllTrue(di, is_readable))) misses.add(mask_bits(hn::Not(is_readable)), i);
   }
@@ -106,8 +86,8 @@ void locate_as(const SpanGrid& grid, const Channels& coordinates, ByteTaps& taps
 
 void locate_run(const SpanGrid& grid, const Channels& coordinates, ByteTaps& taps, RunSet& misses,
                 int count) {
-  (grid.rule.taps == 1 ? locate_as<true> : locate_as<false>)(grid, coordinates, taps, misses,
-                                                             count);
+  const auto linear = grid.strides[0] == 1 ? locate_as<false, true> : locate_as<false, false>;
+  (grid.rule.taps == 1 ? locate_as<true, false> : linear)(grid, coordinates, taps, misses, count);
 }
 
 void locate_windows(const WindowRow& row, int first, std::int32_t pitch, int channels,
@@ -187,15 +167,10 @@ HWY_INLINE Bytes blend_greys(const std::byte* upper, const std::byte* lower, con
   const auto zip = [](Words even, Words odd) HWY_ATTR {
     return hn::OddEven(hn::BitCast(d16, hn::ShiftLeft<16>(odd)), hn::BitCast(d16, even));
   };
-  const auto pairs = [&](const std::byte* row) HWY_ATTR __attribute__((always_inline)) {
-    std::array<Words, 4> even;
-    std::array<Words, 4> odd;
-    load_words(row, afresh(&taps.offsets[i]), even.data());
-    load_words(row, afresh(&taps.offsets[i + width]), odd.data());
-    return zip(even[0], odd[0]);
-  };
-  const Shorts top = pairs(upper);
-  const Shorts bottom = pairs(lower);
+  const Cells first = load_cells<1>(taps, i, upper, lower - upper);
+  const Cells second = load_cells<1>(taps, i + width, upper, lower - upper);
+  const Shorts top = zip(first.upper, second.upper);
+  const Shorts bottom = zip(first.lower, second.lower);
   const Words even = hn::BitCast(du, load(&taps.fractions[i]));
   const Words odd = hn::BitCast(du, load(&taps.fractions[i + width]));
   const Shorts down =
@@ -340,8 +315,8 @@ bool has_small_coordinates(const plan::Pass& pass) {
 bool is_byte_gather(const plan::Pass& pass) {
   if (!has_small_coordinates(pass)) return false;
   const auto& gather = std::get<plan::Gather>(pass.taps);
-  return gather.filter == Filter::linear && !gather.ignore && pass.blends_bytes() &&
-         pass.target.type == Type::uint8 && pass.ops_are_identity();
+  return gather.filter == Filter::linear && !gather.ignore && !gather.samples &&
+         pass.blends_bytes() && pass.target.type == Type::uint8 && pass.ops_are_identity();
 }
 
 void locate_bytes(const SpanGrid& grid, const Channels& coordinates, ByteTaps& taps, RunSet& misses,

@@ -19,9 +19,7 @@ bool has_small_coordinates(const plan::Pass& pass);
 bool is_byte_gather(const plan::Pass& pass);
 
 /// Where the taps of a run lie.
-struct ByteTaps {
-  /// Of each upper left tap.
-  std::array<std::int32_t, max_run> offsets{};
+struct ByteTaps : CellRun {
   /// The fraction along x in the low half, and along y in the high half.
   std::array<std::int32_t, max_run> fractions;
 };

@@ -34,7 +34,6 @@ class PixelWorker {
               bool has_small_coordinates, const plan::Binding& binding, Arena& arena)
       : pass_(code.pass),
         gather_(std::get<plan::Gather>(pass_.taps)),
-        map_(map),
         binding_(binding),
         channels_(channels),
         bytes_(channels * size_of(pass_.source.type)),
@@ -65,7 +64,9 @@ class PixelWorker {
 
  private:
   void sample(const Channels& coordinates, const plan::Int3& start, int count) {
-    EdgeSplit split = split_edges(grid_->bounds(), coordinates, folded_, count);
+    Bounds bounds = grid_->bounds();
+    bounds.has_straight_runs = coordinates_.has_straight_runs();
+    EdgeSplit split = split_edges(bounds, coordinates, folded_, count);
     if (split.fills.size() == count) return writer_.write(edges_.fills(), start, count);
     if (!has_small_coordinates_) {
       find_spans(*grid_, split.coordinates, taps_.offsets.data(), nullptr, split.misses, count);
@@ -75,7 +76,7 @@ class PixelWorker {
     const Pixels& target = edges_.target();
     for (int channel = 0; channel < pass_.source.channels; channel += channels_) {
       write_plane(source_.data + channel * source_.channel,
-                  map_.lookahead(source_.strides, start[1]),
+                  coordinates_.slopes().lookahead(source_.strides, start[1]),
                   target.at(start) + channel * target.channel, count);
     }
     split.fills.for_each_range([&](int first, int length) {
@@ -104,7 +105,6 @@ class PixelWorker {
 
   const plan::Pass& pass_;
   const plan::Gather& gather_;
-  const CoordinateMap& map_;
   const plan::Binding& binding_;
   int channels_;
   int bytes_;
@@ -115,7 +115,7 @@ class PixelWorker {
   MutableChannels folded_;
   Pixels source_;
   std::optional<SpanGrid> grid_;
-  ByteTaps taps_;
+  ByteTaps taps_{};
 };
 
 class ByteGather final : public Runner {

@@ -42,7 +42,7 @@ class WindowTable {
         region_(pass.geometry_of(image).visible_results()),
         pitch_(round_up(region_.size[0], WindowRow::padding)),
         windows_(pitch_ / WindowRow::block * rows() + max_vector),
-        places_(make_pages<std::uint16_t>(2 * pitch_ * rows())),
+        places_(os::make_pages<std::uint16_t>(2 * pitch_ * rows())),
         missed_(rows()) {
     parallel_for(rows(), 1 + (1 + map.nanoseconds()) * static_cast<double>(pitch_),
                  [&](std::int64_t begin, std::int64_t end, Arena& arena) {
@@ -105,7 +105,7 @@ class WindowTable {
   plan::Region region_;
   std::int64_t pitch_;
   std::vector<std::int32_t> windows_;
-  Pages<std::uint16_t> places_;
+  os::Pages<std::uint16_t> places_;
   std::vector<MissedResults> missed_;
 };
 
@@ -159,8 +159,8 @@ class WindowWorker {
       const int length = run_length(count - done);
       locate_in_windows(row, done, pitch, channels, taps_, length);
       blend_bytes(taps_, source_.data, pitch, channels,
-                  tables_.map.lookahead(source_.strides, start[1]), target.at(along_x(start, done)),
-                  length);
+                  tables_.map.slopes().lookahead(source_.strides, start[1]),
+                  target.at(along_x(start, done)), length);
     }
   }
 
@@ -199,7 +199,8 @@ class TabledByteGather final : public Runner {
     const Extent& extent = pass_.target.texture.extent;
     const std::int64_t most_results =
         round_up(extent.width, WindowRow::padding) * extent.height * extent.depth;
-    if (map.fixed_maps() == 0 || map.is_steep() || (tables_.channels > 1 && !map.is_costly()) ||
+    if (map.fixed_maps() == 0 || map.slopes().is_steep ||
+        (tables_.channels > 1 && !map.is_costly()) ||
         most_results * map.fixed_maps() > CoordinateMap::max_table_bytes / 5) {
       return false;
     }

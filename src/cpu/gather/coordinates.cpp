@@ -60,12 +60,12 @@ ListConverter converter_of(Type type) {
 }
 
 std::int64_t count_fixed_maps(const plan::Pass& pass, const plan::Gather& gather) {
-  if (gather.point_list || gather.layer_list) return 0;
+  if (gather.points || gather.samples || pass.any_size) return 0;
   bool by_image = pass.geometry.size() > 1;
   for (const ir::Instruction& instruction : gather.coordinates.code) {
     if (instruction.op != ir::Op::parameter) continue;
     const ir::Parameter& parameter = pass.parameters[instruction.immediate];
-    if (!parameter.name.empty() || parameter.varies == ir::Varies::by_channel_plane) return 0;
+    if (!parameter.is_fixed() || parameter.varies == ir::Varies::by_channel_plane) return 0;
     by_image |= parameter.varies == ir::Varies::by_image;
   }
   return by_image ? pass.images() : std::min<std::int64_t>(pass.images(), 1);
@@ -78,20 +78,30 @@ CoordinateMap::CoordinateMap(const plan::Pass& pass)
       gather_(std::get<plan::Gather>(pass.taps)),
       bytecode_(gather_.coordinates, true),
       fixed_maps_(count_fixed_maps(pass, gather_)) {
-  if (fixed_maps_ > 0 && !gather_.integer && pass.source.texture.layout.spatial_rank() > 1)
-    find_slopes();
+  if (fixed_maps_ > 0) slopes_ = first_slopes(nullptr);
 }
 
 bool CoordinateMap::is_costly() const {
   return bytecode_.pixel_steps.size() >= min_tabulated_steps;
 }
 
-void CoordinateMap::find_slopes() {
-  const auto [origin, size] = pass_.geometry[0].visible_results();
-  if (size[0] <= max_run) return;
+bool CoordinateMap::has_slopes() const {
+  return !gather_.points && !gather_.samples && pass_.source.texture.layout.spatial_rank() > 1 &&
+         pass_.target.texture.extent.width > max_run;
+}
+
+Slopes CoordinateMap::first_slopes(const plan::Binding* binding) const {
+  if (!has_slopes()) return {};
   Arena arena;
   Interpreter points(bytecode_, arena);
-  points.select(pass_, nullptr, 0, 0);
+  points.select(pass_, binding, 0, 0);
+  return find_slopes(points, 0);
+}
+
+Slopes CoordinateMap::find_slopes(Interpreter& points, std::int64_t image) const {
+  const auto [origin, size] = pass_.geometry_of(image).visible_results();
+  Slopes slopes;
+  if (size[0] <= max_run) return slopes;
   plan::Int3 start{origin[0] + (size[0] - max_run) / 2, origin[1] + size[1] / 2,
                    origin[2] + size[2] / 2};
   const Channels middle = points.run({}, start, max_run);
@@ -99,23 +109,24 @@ void CoordinateMap::find_slopes() {
   for (int axis = 1; axis < pass_.source.texture.layout.spatial_rank(); ++axis) {
     crossed += std::fabs(middle[axis][max_run - 1] - middle[axis][0]);
   }
-  is_steep_ = crossed > 0.125F * max_run;
-  x_slope_ = std::fabs(middle[0][max_run - 1] - middle[0][0]) / max_run;
+  slopes.is_steep = crossed > 0.125F * max_run;
+  slopes.along_x = std::fabs(middle[0][max_run - 1] - middle[0][0]) / max_run;
 
   // The rows of a steep map are short, and it takes eight of them to ask for every texel.
   const std::array here = {middle[0][0], middle[1][0]};
-  start[1] += is_steep_ ? 12 : 2;
+  start[1] += slopes.is_steep ? 12 : 2;
   const Channels below = points.run({}, start, 1);
   for (int axis = 0; axis < 2; ++axis) {
     const float moved = below[axis][0] - here[axis];
-    if (std::fabs(moved) < 4096) ahead_[axis] = std::lround(moved);
+    if (std::fabs(moved) < 4096) slopes.ahead[axis] = std::lround(moved);
   }
+  return slopes;
 }
 
-std::optional<SpanLookahead> CoordinateMap::span_lookahead(const plan::Int3& strides,
-                                                           std::int64_t y) const {
-  if (!x_slope_) return std::nullopt;
-  const float bytes = std::max(*x_slope_, 1.0F) * static_cast<float>(std::abs(strides[0]));
+std::optional<SpanLookahead> Slopes::span_lookahead(const plan::Int3& strides,
+                                                    std::int64_t y) const {
+  if (!along_x) return std::nullopt;
+  const float bytes = std::max(*along_x, 1.0F) * static_cast<float>(std::abs(strides[0]));
   return SpanLookahead{lookahead(strides, y), bytes <= 8 ? 8 : bytes <= 16 ? 4 : 2};
 }
 
@@ -146,7 +157,7 @@ CoordinateMap::Table CoordinateMap::make_table(std::int64_t image,
   const std::int64_t rows = region.size[1] * region.size[2];
   const std::int64_t across = ceil_div(region.size[0], piece_length);
   const float tolerance = 0x1p-22F * static_cast<float>(std::ranges::max(geometry.source.size));
-  Table table{region, across, make_pages<Piece>(rows * channels * across),
+  Table table{region, across, os::make_pages<Piece>(rows * channels * across),
               std::vector<std::vector<float>>(static_cast<std::size_t>(rows))};
   const auto fit = [&](std::int64_t begin, std::int64_t end, Arena& arena) {
     Interpreter points(bytecode_, arena);
@@ -175,11 +186,12 @@ TileShape CoordinateMap::tile_shape(const PassCode& code, const plan::Binding& b
   const auto allows = [&](const TextureView* list) {
     return list == nullptr || is_flat(plan::list_surface(*list), pass_.geometry[0].target);
   };
-  if (is_steep_) return {.max_width = max_run, .pixels = 8192};
+  const Slopes slopes = fixed_maps_ > 0 ? slopes_ : first_slopes(&binding);
+  if (slopes.is_steep) return {.max_width = max_run, .pixels = 8192};
   return {.pixels = 8192,
           .flat = !bytecode_.is_positional() && !code.ops.is_positional() && !has_table() &&
-                  has_flat_target(pass_, binding) && allows(binding.point_list) &&
-                  allows(binding.layer_list)};
+                  has_flat_target(pass_, binding) && allows(binding.list(gather_.points)) &&
+                  allows(binding.list(gather_.layers))};
 }
 
 CoordinateReader::CoordinateReader(const CoordinateMap& map, const plan::Binding* binding,
@@ -188,7 +200,8 @@ CoordinateReader::CoordinateReader(const CoordinateMap& map, const plan::Binding
       binding_(binding),
       points_(map.bytecode_, arena),
       inputs_(take_channels(arena, max_channels, max_run + piece_length)),
-      staging_(take_channels(arena, max_channels)) {}
+      staging_(take_channels(arena, max_channels)),
+      slopes_(map.slopes_) {}
 
 void CoordinateReader::select(std::int64_t image, std::int64_t channel_plane) {
   if (map_.has_table()) {
@@ -196,24 +209,31 @@ void CoordinateReader::select(std::int64_t image, std::int64_t channel_plane) {
     return;
   }
   points_.select(map_.pass_, binding_, image, channel_plane);
+  if (map_.fixed_maps_ != 1 && map_.has_slopes()) slopes_ = map_.find_slopes(points_, image);
   const auto list_of = [&](const TextureView& view) {
     const TextureDescription& texture = view.description();
     return List{{plan::list_surface(view), image, 0},
                 texture.format.type,
                 static_cast<int>(texture.extent.channels)};
   };
-  if (map_.gather_.point_list) point_list_ = list_of(*binding_->point_list);
+  if (map_.gather_.points) point_list_ = list_of(*binding_->list(map_.gather_.points));
   for (int axis = 0; map_.gather_.integer && axis < 3; ++axis) {
     point_list_.periods[axis] =
         plan::period_of(map_.gather_.border, map_.pass_.geometry_of(image).source.size[axis]);
   }
-  if (map_.gather_.layer_list) layer_list_ = list_of(*binding_->layer_list);
+  if (map_.gather_.layers) layer_list_ = list_of(*binding_->list(map_.gather_.layers));
 }
 
 Channels CoordinateReader::read(const plan::Int3& result, int count) {
   if (table_ != nullptr) return read_table(result, count);
   if (point_list_.channels > 0) load(point_list_, result, inputs_, count);
   if (layer_list_.channels > 0) load(layer_list_, result, {inputs_[point_list_.channels]}, count);
+  return points_.run(read_only(inputs_), result, count);
+}
+
+Channels CoordinateReader::read_sample(const plan::Int3& result, int count, float x, float y) {
+  fill_row(x, inputs_[0], count);
+  fill_row(y, inputs_[1], count);
   return points_.run(read_only(inputs_), result, count);
 }
 

@@ -11,10 +11,27 @@
 #include "cpu/filter/tap_sums.h"
 #include "cpu/gather/coordinate_table.h"
 #include "cpu/interpreter/interpreter.h"
-#include "cpu/runtime/pages.h"
 #include "cpu/runtime/tiles.h"
+#include "os/pages.h"
 
 namespace texloom::cpu {
+
+/// How a map moves through the source. One that a list gives is taken to be upright.
+struct Slopes {
+  /// Whether a row of results crosses many source rows, as under a rotation.
+  bool is_steep = false;
+  /// From a result's taps to texels that later rows read.
+  std::array<std::int64_t, 2> ahead{0, 2};
+  /// The texels along x from one result to the next.
+  std::optional<float> along_x;
+
+  /// For row `y` of results, from a source with these strides.
+  Lookahead lookahead(const plan::Int3& strides, std::int64_t y) const {
+    return {ahead[0] * strides[0] + ahead[1] * strides[1], static_cast<int>(y * 3 % 8)};
+  }
+  /// The same with a step that reaches every cache line, if that is known.
+  std::optional<SpanLookahead> span_lookahead(const plan::Int3& strides, std::int64_t y) const;
+};
 
 /// The function `Gather::coordinates`, and its values if they are worth keeping.
 class CoordinateMap {
@@ -33,16 +50,10 @@ class CoordinateMap {
   /// What to add to the name of the method.
   std::string remarks() const { return has_table() ? ", coordinate table" : ""; }
   double nanoseconds() const { return has_table() ? 0.1 : bytecode_.nanoseconds(); }
-  /// Whether a row of results is known to cross many source rows, as under a rotation.
-  bool is_steep() const { return is_steep_; }
+  /// Those of a fixed map.
+  const Slopes& slopes() const { return slopes_; }
   /// Whether computing the coordinates costs more than reading them.
   bool is_costly() const;
-  /// For row `y` of results, from a source with these strides.
-  Lookahead lookahead(const plan::Int3& strides, std::int64_t y) const {
-    return {ahead_[0] * strides[0] + ahead_[1] * strides[1], static_cast<int>(y * 3 % 8)};
-  }
-  /// The same with a step that reaches every cache line, if the map's slopes are known.
-  std::optional<SpanLookahead> span_lookahead(const plan::Int3& strides, std::int64_t y) const;
   /// Tiles that keep the texels of neighbouring results in the cache.
   TileShape tile_shape(const PassCode& code, const plan::Binding& binding) const;
 
@@ -53,13 +64,16 @@ class CoordinateMap {
   struct Table {
     plan::Region region;
     std::int64_t row_pieces = 0;
-    Pages<Piece> pieces;
+    os::Pages<Piece> pieces;
     /// For each row.
     std::vector<std::vector<float>> exceptions;
   };
 
   bool has_table() const { return !tables_.empty(); }
-  void find_slopes();
+  bool has_slopes() const;
+  /// `points` has selected the image.
+  Slopes find_slopes(Interpreter& points, std::int64_t image) const;
+  Slopes first_slopes(const plan::Binding* binding) const;
   /// Adds to `bytes`, and stops early once they pass `max_table_bytes`.
   Table make_table(std::int64_t image, std::atomic<std::int64_t>& bytes) const;
 
@@ -67,12 +81,7 @@ class CoordinateMap {
   const plan::Gather& gather_;
   Bytecode bytecode_;
   std::int64_t fixed_maps_ = 0;
-  bool is_steep_ = false;
-  /// From a result's taps to texels that later rows read. A map that comes with the run is taken
-  /// to be upright.
-  std::array<std::int64_t, 2> ahead_{0, 2};
-  /// The texels along x from one result to the next.
-  std::optional<float> x_slope_;
+  Slopes slopes_;
   std::vector<Table> tables_;
   std::int64_t table_bytes_ = 0;
 };
@@ -84,8 +93,16 @@ class CoordinateReader {
   CoordinateReader(const CoordinateMap& map, const plan::Binding* binding, Arena& arena);
 
   void select(std::int64_t image, std::int64_t channel_plane);
+  /// Those of the selected image.
+  const Slopes& slopes() const { return slopes_; }
+
+  /// As `Bounds::has_straight_runs`.
+  bool has_straight_runs() const { return map_.bytecode_.is_straight; }
+
   /// The outputs of `Gather::coordinates` for `count <= max_run` results along x.
   Channels read(const plan::Int3& result, int count);
+  /// With `Gather::samples`: the same for the sample that lies so far from each result.
+  Channels read_sample(const plan::Int3& result, int count, float x, float y);
 
  private:
   struct List {
@@ -103,6 +120,7 @@ class CoordinateReader {
   Interpreter points_;
   MutableChannels inputs_;
   MutableChannels staging_;
+  Slopes slopes_;
   List point_list_;
   List layer_list_;
   const CoordinateMap::Table* table_ = nullptr;

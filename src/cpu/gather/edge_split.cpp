@@ -23,6 +23,10 @@ struct Interior {
     high = taps == 2 ? last : std::bit_cast<float>(std::bit_cast<std::int32_t>(last - margin) - 1);
   }
 
+  bool has(float coordinate) const {
+    return coordinate >= std::max(low, 0.0F) && coordinate <= high;
+  }
+
   float last;
   float low;
   float high;
@@ -111,7 +115,10 @@ void split_run(const Bounds& bounds, const MutableChannels& folded, EdgeSplit& s
                                                     fold_run<2, false>, fold_run<2, true>,
                                                     fold_run<3, false>, fold_run<3, true>};
   for (int axis = 0; axis < bounds.rank; ++axis) {
-    if (!is_interior({bounds.taps, bounds.lengths[axis]}, split.coordinates[axis], count)) {
+    const Interior interior(bounds.taps, bounds.lengths[axis]);
+    const float* row = split.coordinates[axis];
+    if (bounds.has_straight_runs ? !(interior.has(row[0]) && interior.has(row[count - 1]))
+                                 : !is_interior(interior, row, count)) {
       return by_rank_and_border[2 * (bounds.rank - 1) + (bounds.border == Border::constant)](
           bounds, folded, split, count);
     }

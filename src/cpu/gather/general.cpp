@@ -15,7 +15,6 @@ class GatherWorker {
   GatherWorker(const PassCode& code, const CoordinateMap& map, const plan::Binding& binding,
                Arena& arena)
       : pass_(code.pass),
-        map_(map),
         binding_(binding),
         coordinates_(map, &binding, arena),
         sampler_(code, binding, arena),
@@ -32,14 +31,14 @@ class GatherWorker {
   void run(const Tile& tile) {
     for_each_run(tile, writer_, [&](const plan::Int3& target, const plan::Int3& result, int count) {
       const Channels coordinates = coordinates_.read(result, count);
-      writer_.write(sampler_.sample(coordinates, count, map_.span_lookahead(strides_, result[1])),
+      writer_.write(sampler_.sample(coordinates, count,
+                                    coordinates_.slopes().span_lookahead(strides_, result[1])),
                     target, count);
     });
   }
 
  private:
   const plan::Pass& pass_;
-  const CoordinateMap& map_;
   const plan::Binding& binding_;
   CoordinateReader coordinates_;
   Sampler sampler_;
@@ -47,9 +46,85 @@ class GatherWorker {
   plan::Int3 strides_{};
 };
 
+/// Whole vectors, of a length that the compiler knows.
+void add_row(const float* __restrict values, float* __restrict sums, int count) {
+  for (int i = 0; i < count; i += max_vector) {
+    for (int k = 0; k < max_vector; ++k) sums[i + k] += values[i + k];
+  }
+}
+
+/// Each result is the mean of samples that are spread evenly over it.
+class SupersamplingWorker {
+ public:
+  SupersamplingWorker(const PassCode& code, const CoordinateMap& map, const Bytecode& counts,
+                      const plan::Binding& binding, Arena& arena)
+      : pass_(code.pass),
+        binding_(binding),
+        counter_(counts, arena),
+        coordinates_(map, &binding, arena),
+        sampler_(code, binding, arena),
+        writer_(code, binding, arena),
+        row_(take_channels(arena, pass_.tap_channels())),
+        mean_(take_channels(arena, pass_.tap_channels())) {}
+
+  void select(std::int64_t image, std::int64_t channel_plane) {
+    coordinates_.select(image, channel_plane);
+    sampler_.select(image, channel_plane);
+    writer_.select(image, channel_plane);
+    counter_.select(pass_, &binding_, image, channel_plane);
+    const Channels counts = counter_.run({}, {}, 1);
+    across_ = static_cast<int>(counts[0][0]);
+    down_ = static_cast<int>(counts[1][0]);
+  }
+
+  void run(const Tile& tile) {
+    for_each_run(tile, writer_, [&](const plan::Int3& target, const plan::Int3& result, int count) {
+      for (int j = 0; j < down_; ++j) {
+        for (int i = 0; i < across_; ++i) {
+          const Channels coordinates =
+              coordinates_.read_sample(result, count, offset_of(i, across_), offset_of(j, down_));
+          add(sampler_.sample(coordinates, count), row_, i == 0, count);
+        }
+        add(read_only(row_), mean_, j == 0, count);
+      }
+      const auto samples = static_cast<float>(across_ * down_);
+      for (int channel = 0; channel < pass_.tap_channels(); ++channel) {
+        for (int i = 0; i < count; ++i) mean_[channel][i] /= samples;
+      }
+      writer_.write(read_only(mean_), target, count);
+    });
+  }
+
+ private:
+  static float offset_of(int sample, int samples) {
+    return (static_cast<float>(sample) + 0.5F) / static_cast<float>(samples) - 0.5F;
+  }
+
+  void add(const Channels& values, const MutableChannels& sums, bool is_first, int count) const {
+    for (int channel = 0; channel < pass_.tap_channels(); ++channel) {
+      if (is_first) fill_row(0, sums[channel], count);
+      add_row(values[channel], sums[channel], count);
+    }
+  }
+
+  const plan::Pass& pass_;
+  const plan::Binding& binding_;
+  Interpreter counter_;
+  CoordinateReader coordinates_;
+  Sampler sampler_;
+  RowWriter writer_;
+  MutableChannels row_;
+  MutableChannels mean_;
+  int across_ = 1;
+  int down_ = 1;
+};
+
 class GatherRunner final : public Runner {
  public:
-  GatherRunner(const plan::Pass& pass, Shortcut shortcut) : code_(pass, shortcut), map_(pass) {}
+  GatherRunner(const plan::Pass& pass, Shortcut shortcut) : code_(pass, shortcut), map_(pass) {
+    if (const auto& samples = std::get<plan::Gather>(pass.taps).samples)
+      counts_.emplace(*samples, true);
+  }
 
   bool run(const plan::Binding& binding) const override {
     const plan::Pass& pass = code_.pass;
@@ -57,8 +132,12 @@ class GatherRunner final : public Runner {
                                  pass.source.texture.layout.spatial_rank());
     const double nanoseconds =
         map_.nanoseconds() + code_.store_nanoseconds() + taps * (0.2 + code_.load_nanoseconds());
-    run_tiles<GatherWorker>(Tiling(pass, binding, map_.tile_shape(code_, binding)), nanoseconds,
-                            code_, map_, binding);
+    const Tiling tiling(pass, binding, map_.tile_shape(code_, binding));
+    if (counts_) {
+      run_tiles<SupersamplingWorker>(tiling, 4 * nanoseconds, code_, map_, *counts_, binding);
+    } else {
+      run_tiles<GatherWorker>(tiling, nanoseconds, code_, map_, binding);
+    }
     return true;
   }
 
@@ -69,6 +148,7 @@ class GatherRunner final : public Runner {
  private:
   PassCode code_;
   CoordinateMap map_;
+  std::optional<Bytecode> counts_;
 };
 
 }  // namespace

@@ -4,6 +4,8 @@
 #include <bit>
 #include <limits>
 
+#include "cpu/gather/bilinear8.h"
+#include "cpu/gather/cells.h"
 #include "cpu/interpreter/instructions.h"
 
 namespace texloom::cpu {
@@ -139,6 +141,8 @@ TapSumSampler::TapSumSampler(const plan::Pass& pass, const plan::Binding& bindin
     : pass_(pass),
       binding_(binding),
       layered_(std::get<plan::Gather>(pass.taps).layered),
+      may_have_cells_((pass.source.type == Type::uint8 || pass.source.type == Type::uint16) &&
+                      pass.source.channels == 1 && has_small_coordinates(pass)),
       offsets_(take_row<std::int32_t>(arena, max_run + fetch_distance)),
       spare_(take_row(arena)),
       results_(take_channels(arena, pass.source.channels)) {
@@ -149,10 +153,14 @@ TapSumSampler::TapSumSampler(const plan::Pass& pass, const plan::Binding& bindin
 
 bool TapSumSampler::select(const TapRule& rule, std::int64_t image, std::int64_t channel_plane) {
   const Pixels pixels(plan::surface_of(source_view(pass_, binding_, image), pass_.source),
-                      layered_ ? 0 : image, channel_plane);
+                      layered_ ? 0 : binding_.source_image(pass_, image), channel_plane);
   sum_ = TapSum::find(pass_.source.type, shape_of(pixels, pass_.source.type, pass_.source.channels),
                       rule.taps);
-  const auto grid = sum_ ? find_grid(pass_, binding_, image, rule, sum_->overhang()) : std::nullopt;
+  if (!sum_) return false;
+  has_cells_ = may_have_cells_ && rule.taps == 2 && pixels.strides[0] == size_of(pass_.source.type);
+  const auto grid =
+      find_grid(pass_, binding_, image, rule,
+                has_cells_ ? cell_reach - size_of(pass_.source.type) : sum_->overhang());
   if (!grid) return false;
   grid_ = *grid;
   for (int span = 0; span < spans_; ++span)
@@ -163,6 +171,12 @@ bool TapSumSampler::select(const TapRule& rule, std::int64_t image, std::int64_t
 
 const MutableChannels& TapSumSampler::sample(const Channels& coordinates, RunSet& misses, int count,
                                              const std::optional<SpanLookahead>& lookahead) {
+  if (has_cells_) {
+    sample_cells(grid_, base_, coordinates,
+                 lookahead ? lookahead->ahead : Lookahead{2 * std::int64_t{grid_.strides[1]}},
+                 results_[0], misses, count);
+    return results_;
+  }
   find_spans(grid_, coordinates, offsets_, weights_, misses, count);
   if (sum_) {
     const std::span steps(steps_.data(), static_cast<std::size_t>(spans_));

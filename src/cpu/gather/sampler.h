@@ -64,6 +64,9 @@ class TapSumSampler {
   const plan::Binding& binding_;
   SpanGrid grid_;
   bool layered_;
+  bool may_have_cells_;
+  /// Whether `sample_cells` takes the selected image.
+  bool has_cells_ = false;
   std::optional<TapSum> sum_;
   const std::byte* base_ = nullptr;
   std::array<std::int64_t, std::size_t{max_axis_taps} * max_axis_taps> steps_{};

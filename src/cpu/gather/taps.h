@@ -79,6 +79,16 @@ struct SpanGrid {
   }
 };
 
+/// Where the upper left taps of a run lie in a 2D source.
+struct CellRun {
+  /// Of each tap, or where its vector `shares`, of its window.
+  std::array<std::int32_t, max_run> offsets;
+  /// From the window to the tap: texels along x in the low half, and along y in the high half.
+  std::array<std::int32_t, max_run> steps;
+  /// For each vector of results.
+  std::array<bool, max_run / 4> shares;
+};
+
 /// Gives the offsets and weights of `Spans`, with a weight stride of `max_run + max_vector`. Float
 /// coordinates must come from `split_edges`. A result with an integer coordinate outside the
 /// source, or whose spans cannot be read, gets a readable offset and is added to `misses`.

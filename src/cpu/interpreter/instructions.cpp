@@ -187,6 +187,15 @@ void count_vectors(std::int32_t first, std::int32_t step, std::int32_t* row, int
   }
 }
 
+void draw_vectors(float slope, float offset, std::int32_t first, float* row, int count) {
+  Ints x = hn::Add(hn::Iota(di, 0), splat(first));
+#pragma GCC unroll 2
+  for (int i = 0; i < count; i += width) {
+    store(fused(splat(slope), hn::ConvertTo(df, x), splat(offset)), row + i);
+    x = hn::Add(x, splat(width));
+  }
+}
+
 }  // namespace
 }  // namespace texloom::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -196,6 +205,7 @@ namespace texloom::cpu {
 
 HWY_EXPORT(execute_steps);
 HWY_EXPORT(count_vectors);
+HWY_EXPORT(draw_vectors);
 
 void execute(std::span<const Bytecode::Step> steps, const Register* registers, int count) {
   if (!steps.empty()) HWY_DYNAMIC_DISPATCH(execute_steps)(steps, registers, count);
@@ -203,6 +213,10 @@ void execute(std::span<const Bytecode::Step> steps, const Register* registers, i
 
 void count_from(std::int32_t first, std::int32_t step, std::int32_t* row, int count) {
   HWY_DYNAMIC_DISPATCH(count_vectors)(first, step, row, count);
+}
+
+void draw_line(float slope, float offset, std::int32_t first, float* row, int count) {
+  HWY_DYNAMIC_DISPATCH(draw_vectors)(slope, offset, first, row, count);
 }
 
 }  // namespace texloom::cpu

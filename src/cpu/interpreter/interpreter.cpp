@@ -47,6 +47,18 @@ std::vector<std::size_t> find_last_uses(const ir::Function& function) {
   return last_use;
 }
 
+bool has_straight_outputs(const ir::Function& function, const std::vector<Scope>& scopes) {
+  const auto is_straight = [&](int output) {
+    const ir::Instruction& sum = function.code[output];
+    if (sum.op != Op::fma || scopes[sum.a] == Scope::pixel || scopes[sum.c] == Scope::pixel)
+      return false;
+    const ir::Instruction& x = function.code[sum.b];
+    return x.op == Op::to_float && function.code[x.a].op == Op::position &&
+           scopes[x.a] == Scope::pixel;
+  };
+  return std::ranges::all_of(function.outputs, is_straight);
+}
+
 }  // namespace
 
 Bytecode::Bytecode(const ir::Function& function, bool along_rows) : along_rows(along_rows) {
@@ -56,6 +68,7 @@ Bytecode::Bytecode(const ir::Function& function, bool along_rows) : along_rows(a
       first_uniform +
       static_cast<int>(std::ssize(scopes) - std::count(scopes.begin(), scopes.end(), Scope::pixel));
   registers = first_row;
+  is_straight = along_rows && has_straight_outputs(function, scopes);
 
   std::vector<int> register_of(function.code.size());
   std::vector<int> free_rows;
@@ -118,6 +131,7 @@ Interpreter::Interpreter(const Bytecode& bytecode, Arena& arena)
   }
   for (int axis = 0; axis < 3; ++axis) {
     if (bytecode.uses_position[axis]) positions_[axis] = take_row<std::int32_t>(arena);
+    registers_[Bytecode::first_position + axis].values = reinterpret_cast<float*>(positions_[axis]);
     if (bytecode.along_rows && axis > 0) registers_[Bytecode::first_position + axis].mask = 0;
   }
 }
@@ -139,11 +153,22 @@ void Interpreter::select(const plan::Pass& pass, const plan::Binding* binding, s
 
 Channels Interpreter::run(const Channels& inputs, const plan::Int3& start, int count) {
   for (int axis = 0; axis < 3; ++axis) {
-    if (positions_[axis] == nullptr) continue;
+    if (positions_[axis] == nullptr || (axis == 0 && bytecode_.is_straight)) continue;
     count_from(static_cast<std::int32_t>(start[axis]), axis == 0 ? 1 : 0, positions_[axis],
                bytecode_.along_rows && axis > 0 ? max_vector : count);
   }
+  if (bytecode_.is_straight) return run_straight(start[0], count);
   return run_at(inputs, {positions_[0], positions_[1], positions_[2]}, count);
+}
+
+Channels Interpreter::run_straight(std::int64_t x, int count) {
+  execute(bytecode_.run_steps, registers_, max_vector);
+  for (const Bytecode::Step& step : bytecode_.pixel_steps) {
+    if (step.op != Op::fma) continue;
+    draw_line(*registers_[step.operands[0]].values, *registers_[step.operands[2]].values,
+              static_cast<std::int32_t>(x), registers_[step.result].values, count);
+  }
+  return outputs();
 }
 
 Channels Interpreter::run_at(const Channels& inputs, const Positions& positions, int count) {
@@ -157,6 +182,10 @@ Channels Interpreter::run_at(const Channels& inputs, const Positions& positions,
   }
   execute(bytecode_.run_steps, registers_, max_vector);
   execute(bytecode_.pixel_steps, registers_, count);
+  return outputs();
+}
+
+Channels Interpreter::outputs() const {
   Channels results{};
   for (std::size_t channel = 0; channel < bytecode_.outputs.size(); ++channel) {
     results[channel] = registers_[bytecode_.outputs[channel]].values;

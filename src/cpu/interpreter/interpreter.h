@@ -39,6 +39,8 @@ struct Bytecode {
   std::vector<int> outputs;
   std::array<bool, 3> uses_position{};
   bool along_rows;
+  /// Whether each output is `slope * x + offset` along a row, and `pixel_steps` compute no more.
+  bool is_straight = false;
   int first_row = first_uniform;
   int registers = first_uniform;
 };
@@ -68,6 +70,9 @@ class Interpreter {
   Channels run_at(const Channels& inputs, const Positions& positions, int count);
 
  private:
+  Channels run_straight(std::int64_t x, int count);
+  Channels outputs() const;
+
   const Bytecode& bytecode_;
   Register* registers_;
   std::array<std::int32_t*, 3> positions_{};

@@ -108,8 +108,8 @@ class MedianRunner final : public Runner {
   MedianRunner(const plan::Pass& pass, median::Method method)
       : pass_(pass),
         code_(pass_),
-        window_(std::get<plan::Window>(pass_.taps).size),
-        rules_(pass_.tap_type, std::get<plan::Window>(pass_.taps)),
+        window_(std::get<plan::Stencil>(pass_.taps).footprint),
+        rules_(pass_.tap_type, std::get<plan::Stencil>(pass_.taps)),
         method_(method),
         reads_samples_(median::reads_samples(pass_)),
         writes_samples_(median::writes_samples(pass_)),
@@ -241,9 +241,9 @@ class MedianRunner final : public Runner {
 }  // namespace
 
 std::unique_ptr<Runner> median_general(const plan::Pass& pass, median::Method selection) {
-  const auto& window = std::get<plan::Window>(pass.taps);
+  const auto& stencil = std::get<plan::Stencil>(pass.taps);
   if (selection != median::Method::ranks &&
-      selection != median::cpu_method(window.size, {pass.tap_type, window})) {
+      selection != median::cpu_method(stencil.footprint, {pass.tap_type, stencil})) {
     return nullptr;
   }
   return std::make_unique<MedianRunner>(pass, selection);

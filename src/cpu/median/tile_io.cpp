@@ -20,7 +20,7 @@ class KeyReader {
   KeyReader(const TileSite& site, const MedianTile& tile, Arena& arena)
       : site_(site),
         tile_(tile),
-        border_(std::get<plan::Window>(site.code.pass.taps).border),
+        border_(std::get<plan::Stencil>(site.code.pass.taps).border),
         extent_(site.geometry().source.size),
         first_(site.first_texel(tile.window)),
         region_(tile.region()),

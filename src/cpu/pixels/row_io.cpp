@@ -24,8 +24,8 @@ const TextureView& source_view(const plan::Pass& pass, const plan::Binding& bind
 
 Pixels source_pixels(const plan::Pass& pass, const plan::Binding& binding, std::int64_t image,
                      std::int64_t channel_plane) {
-  Pixels pixels(plan::surface_of(source_view(pass, binding, image), pass.source), image,
-                channel_plane);
+  Pixels pixels(plan::surface_of(source_view(pass, binding, image), pass.source),
+                binding.source_image(pass, image), channel_plane);
   pixels.data = pixels.at(pass.geometry_of(image).source.origin);
   return pixels;
 }
@@ -60,7 +60,7 @@ YuvPlanes::YuvPlanes(const plan::Pass& pass, const plan::Binding& binding, std::
   const Yuv yuv = pass.source.texture.format.yuv.value_or(Yuv{});
   const Extent& extent = view.description().extent;
   const auto plane = [&](int index) {
-    return Pixels(plan::surface_of(view, pass.source, index), image, 0);
+    return Pixels(plan::surface_of(view, pass.source, index), binding.source_image(pass, image), 0);
   };
   luma = plane(0);
   chroma = {plane(1), plane(2)};

@@ -66,7 +66,8 @@ void TexelReader::select(std::int64_t image, std::int64_t channel_plane) {
   origin_ = pass_.geometry_of(image).source.origin;
   const std::int64_t first = layered_ ? 0 : image;
   const TextureView& view = source_view(pass_, binding_, first);
-  pixels_ = Pixels(plan::surface_of(view, pass_.source), first, channel_plane);
+  pixels_ = Pixels(plan::surface_of(view, pass_.source), binding_.source_image(pass_, first),
+                   channel_plane);
   pixels_.data = pixels_.at(origin_);
   for (int plane = 0; plane < std::ssize(view.planes()); ++plane) {
     layer_strides_[plane] = plan::surface_of(view, pass_.source, plane).image;

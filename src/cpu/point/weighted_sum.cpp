@@ -79,7 +79,7 @@ std::optional<float> fixed_weight(const plan::Pass& pass, int value) {
   std::uint32_t bits = code.immediate;
   if (code.op == ir::Op::parameter) {
     const ir::Parameter& parameter = pass.parameters[code.immediate];
-    if (!parameter.name.empty() || parameter.varies != ir::Varies::never) return std::nullopt;
+    if (!parameter.is_fixed() || parameter.varies != ir::Varies::never) return std::nullopt;
     bits = parameter.word(0, 0);
   } else if (code.op != ir::Op::constant) {
     return std::nullopt;

@@ -2,6 +2,7 @@
 // small cache and sums those along y and z; or, where that is less work, it sums source rows first.
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 #include <vector>
 
@@ -48,6 +49,8 @@ struct Tables {
   ColumnTables columns;
   /// For each geometry, whether source rows are summed first if the strides allow it.
   std::vector<bool> sums_rows;
+  /// Whether the result of y is rounded before several slices are summed.
+  bool rounds_slices = false;
   std::int64_t max_source_rows = 0;
   std::int64_t cached_rows = 1;
   double pixel_nanoseconds = 0;
@@ -59,6 +62,7 @@ Tables::Tables(const plan::Pass& pass, Shortcut shortcut) : code(pass, shortcut)
     const Costs costs(axes, pass.geometry[index].source.size);
     const bool sums = columns.reads_in_place && is_cheaper_vertical_first(pass, index);
     sums_rows.push_back(sums);
+    rounds_slices = rounds_slices || (columns.fixed_point && axes[2].taps > 1);
     if (sums)
       max_source_rows = std::max(max_source_rows, std::int64_t{axes[1].taps} * axes[2].taps);
     cached_rows = std::max<std::int64_t>(cached_rows, axes[1].taps);
@@ -80,6 +84,8 @@ class SeparableWorker {
         filter_(tables.columns, binding, arena),
         writer_(tables.code, binding, arena),
         sums_(take_channels(arena, channels_, tables.columns.tile_width)),
+        slice_sums_(
+            take_channels(arena, tables.rounds_slices ? channels_ : 0, tables.columns.tile_width)),
         source_rows_(arena.take<SourceRow>(tables.max_source_rows)),
         cache_(arena.take<CachedRow>(tables.cached_rows),
                static_cast<std::size_t>(tables.cached_rows)) {
@@ -156,15 +162,30 @@ class SeparableWorker {
     bool continues = false;
     for (int k = 0; k < slices.count[z]; ++k) {
       const double slice_weight = slices.weights[z * slices.taps + k];
+      if (tables_.rounds_slices) continues = false;
       for (int j = 0; j < rows.count[y] && slice_weight != 0; j += batch) {
         const auto taken = static_cast<std::size_t>(std::min(batch, rows.count[y] - j));
-        add_rows({&rows.weights[y * rows.taps + j], taken}, slice_weight, rows.first[y] + j,
-                 slices.first[z] + k, std::exchange(continues, true), count);
+        add_rows({&rows.weights[y * rows.taps + j], taken},
+                 tables_.rounds_slices ? 1 : slice_weight, rows.first[y] + j, slices.first[z] + k,
+                 std::exchange(continues, true), count);
       }
+      if (tables_.rounds_slices) add_slice(slice_weight, k > 0, count);
     }
+    const MutableChannels& results = tables_.rounds_slices ? slice_sums_ : sums_;
     for (int channel = 0; channel < channels_ && tables_.columns.fixed_point; ++channel)
-      round_fixed_point(sums_[channel], count);
-    return read_only(sums_);
+      round_fixed_point(results[channel], count);
+    return read_only(results);
+  }
+
+  void add_slice(double weight, bool continues, int count) {
+    for (int channel = 0; channel < channels_; ++channel) {
+      float* const bytes = sums_[channel];
+      round_fixed_point(bytes, count);
+      for (int i = 0; i < count; ++i)
+        bytes[i] = std::bit_cast<float>(static_cast<std::int32_t>(bytes[i]));
+      const WeightedRow row{bytes, stored_weight(weight, true)};
+      sum_rows({&row, 1}, continues, true, slice_sums_[channel], count);
+    }
   }
 
   void add_rows(std::span<const double> weights, double scale, std::int64_t y, std::int64_t z,
@@ -190,6 +211,7 @@ class SeparableWorker {
   RowFilter filter_;
   RowWriter writer_;
   MutableChannels sums_;
+  MutableChannels slice_sums_;
   SourceRow* source_rows_;
   std::span<CachedRow> cache_;
   bool sums_rows_ = false;

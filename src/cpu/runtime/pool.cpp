@@ -1,7 +1,5 @@
 #include "cpu/runtime/pool.h"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cfenv>
@@ -16,7 +14,8 @@
 #include <utility>
 
 #include "cpu/backend.h"
-#include "cpu/runtime/cores.h"
+#include "os/cores.h"
+#include "os/fork.h"
 #include "texloom/interrupt.h"
 
 namespace texloom::cpu {
@@ -263,7 +262,7 @@ class Pool {
   int workers_ = 0;
 };
 
-[[maybe_unused]] const int fork_handler = pthread_atfork(nullptr, nullptr, Pool::abandon);
+[[maybe_unused]] const bool fork_handler = os::call_in_forked_child(Pool::abandon);
 
 /// Sizes every arena for the hungriest range, since any seat may get that range next time.
 void level(std::span<Seat> seats) {
@@ -317,7 +316,7 @@ void set_threads(int count) { thread_limit = std::clamp(count, 0, max_threads); 
 int threads() {
   if (thread_limit == 0) {
     int unset = 0;
-    thread_limit.compare_exchange_strong(unset, std::min(available_cores(), max_threads));
+    thread_limit.compare_exchange_strong(unset, std::min(os::available_cores(), max_threads));
   }
   return std::max(thread_limit.load(), 1);
 }

@@ -23,7 +23,12 @@ void serve_if(bool is_served, std::string_view what) {
 }
 
 void check_served(const TexturePass& each) {
-  serve_if(!each.pass.separate_sources && each.pass.geometry.size() == 1, "a list of frames");
+  serve_if(!each.pass.separate_sources && !each.pass.geometry_by_image, "a list of frames");
+  serve_if(!each.pass.mirrors(), "flip");
+  serve_if(each.gather == nullptr || !each.gather->samples, "a warp with antialias");
+  const auto is_in_slot = [](const ir::Parameter& number) { return number.cell.has_value(); };
+  serve_if(std::ranges::none_of(each.pass.parameters, is_in_slot),
+           "numbers for each of more than four channels");
   const Filter filter = each.resampling.filter;
   serve_if(!each.resampling.antialias || filter == Filter::nearest || filter == Filter::area,
            "a resize with antialias");
@@ -32,8 +37,8 @@ void check_served(const TexturePass& each) {
     serve_if(border == Border::constant || border == Border::clamp,
              fmt::format("uint32 points with the border {}", name_of(border)));
   }
-  if (each.window != nullptr) {
-    const auto [x, y, z] = each.window->size;
+  if (each.stencil != nullptr) {
+    const auto [x, y, z] = each.stencil->footprint;
     serve_if(std::max({x, y, z}) <= max_median_side && x * y * z <= max_median_samples,
              fmt::format("a median above 5x5 or 3x3x3, such as {}", each.pass.labels.taps));
   }
@@ -49,9 +54,8 @@ MetalTexture source_texture(const TextureDescription& source, int plane) {
   return {"source", {{source.format.type, Encoding::unorm}, "nhwc", extent}};
 }
 
-std::optional<MetalTexture> list_texture(std::string_view role,
-                                         const std::optional<TextureDescription>& list) {
-  return list ? std::optional<MetalTexture>({role, *list}) : std::nullopt;
+std::optional<MetalTexture> list_texture(std::string_view role, const TextureDescription* list) {
+  return list != nullptr ? std::optional<MetalTexture>({role, *list}) : std::nullopt;
 }
 
 bool can_be_direct(const TexturePass& each) {
@@ -66,8 +70,9 @@ bool can_be_direct(const TexturePass& each) {
            (each.separable == nullptr || each.resampling.filter == Filter::nearest ||
             !holds(Type::float32, each.source.type));
   }
-  const bool compares = (each.gather != nullptr && each.gather->ignore) ||
-                        (each.window != nullptr && (each.window->ignore || each.window->threshold));
+  const bool compares =
+      (each.gather != nullptr && each.gather->ignore) ||
+      (each.stencil != nullptr && (each.stencil->ignore || each.stencil->threshold()));
   return !compares && (pass.copies_bits || pass.ops_are_identity());
 }
 
@@ -88,9 +93,9 @@ Resource constant_texture(std::string name, const MetalTexture& texture, const A
   return resource;
 }
 
-void add_pass(Manifest& manifest, const plan::PlannedPass& planned, std::size_t index,
-              bool is_last) {
-  const TexturePass each(planned);
+void add_pass(Manifest& manifest, const plan::Pass& pass, std::size_t index, bool is_last,
+              const Parameters& parameters) {
+  const TexturePass each(pass);
   check_served(each);
   Dispatch dispatch{.kernel = index, .threads = {workgroup_side, workgroup_side, 1}};
   const auto bind = [&](Resource resource) {
@@ -98,8 +103,9 @@ void add_pass(Manifest& manifest, const plan::PlannedPass& planned, std::size_t 
     manifest.resources.push_back(std::move(resource));
   };
   const auto bind_list = [&](const char* name, const std::optional<MetalTexture>& texture,
-                             const std::optional<Array>& held) {
-    if (!texture) return;
+                             std::optional<int> operand) {
+    if (!texture || !operand) return;
+    const std::optional<Array>& held = pass.operands[*operand].held;
     bind(held ? constant_texture(fmt::format("{}_{}", name, index), *texture, *held)
               : texture_resource(name, Resource::Role::input, *texture));
   };
@@ -114,8 +120,10 @@ void add_pass(Manifest& manifest, const plan::PlannedPass& planned, std::size_t 
                                   each.target));
   const bool covers_source = repeats_each_texel(each);
   dispatch.covers = covers_source ? dispatch.bindings.front() : dispatch.bindings.back();
-  bind_list("points", each.points, planned.points);
-  bind_list("layers", each.layers, planned.layers);
+  if (each.gather != nullptr) {
+    bind_list("points", each.points, each.gather->points);
+    bind_list("layers", each.layers, each.gather->layers);
+  }
 
   const std::array size = (covers_source ? each.source : each.target).size();
   for (std::size_t axis = 0; axis < 3; ++axis) {
@@ -123,8 +131,11 @@ void add_pass(Manifest& manifest, const plan::PlannedPass& planned, std::size_t 
         ceil_div(size[axis], static_cast<std::int64_t>(dispatch.threads[axis])));
   }
   for (const int parameter : each.named) {
-    dispatch.parameters[each.pass.parameters[parameter].name].push_back(dispatch.arguments.size());
-    dispatch.arguments.push_back(each.pass.parameters[parameter].words[0]);
+    const ir::Parameter& named = pass.parameters[parameter];
+    const auto given = parameters.find(named.name);
+    dispatch.parameters[named.name].push_back(dispatch.arguments.size());
+    dispatch.arguments.push_back(given == parameters.end() ? named.words[0]
+                                                           : word_of(given->second, named.kind));
   }
   manifest.passes += plan::describe(each.pass, index, "metal", "");
   manifest.kernels.push_back(texture_kernel(each));
@@ -133,29 +144,29 @@ void add_pass(Manifest& manifest, const plan::PlannedPass& planned, std::size_t 
 
 }  // namespace
 
-TexturePass::TexturePass(const plan::PlannedPass& planned)
-    : pass(*planned.pass),
-      resampling(planned.resampling),
+TexturePass::TexturePass(const plan::Pass& sized)
+    : pass(sized),
       separable(std::get_if<plan::Separable>(&pass.taps)),
       gather(std::get_if<plan::Gather>(&pass.taps)),
-      window(std::get_if<plan::Window>(&pass.taps)),
+      stencil(std::get_if<plan::Stencil>(&pass.taps)),
+      resampling(separable != nullptr ? separable->resampling : plan::Resampling()),
       source(source_texture(pass.source.texture, 0)),
       target("output", pass.target.texture),
       is_direct(can_be_direct(*this)) {
   if (pass.source.texture.format.yuv) chroma = source_texture(pass.source.texture, 1);
   if (gather != nullptr) {
-    points = list_texture("points", gather->point_list);
-    layers = list_texture("layers", gather->layer_list);
+    points = list_texture("points", pass.list(gather->points));
+    layers = list_texture("layers", pass.list(gather->layers));
   }
   for (int index = 0; index < std::ssize(pass.parameters); ++index) {
     if (!pass.parameters[index].name.empty()) named.push_back(index);
   }
 }
 
-Manifest texture_form(const plan::Plan& plan) {
+Manifest texture_form(std::span<const plan::Pass> passes, const Parameters& parameters) {
   Manifest manifest{.language = gpu::Language::metal, .is_texture_form = true};
-  for (std::size_t index = 0; index < plan.passes.size(); ++index) {
-    add_pass(manifest, plan.passes[index], index, index + 1 == plan.passes.size());
+  for (std::size_t index = 0; index < passes.size(); ++index) {
+    add_pass(manifest, passes[index], index, index + 1 == passes.size(), parameters);
   }
   return manifest;
 }

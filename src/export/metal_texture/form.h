@@ -7,7 +7,8 @@
 
 namespace texloom::exports {
 
-/// A plan as Metal kernels that read and write textures. Refuses, by name, what they cannot do.
-Manifest texture_form(const plan::Plan& plan);
+/// Sized passes as Metal kernels that read and write textures. Refuses, by name, what they cannot
+/// do.
+Manifest texture_form(std::span<const plan::Pass> passes, const Parameters& parameters);
 
 }  // namespace texloom::exports

@@ -67,7 +67,7 @@ class FunctionWriter {
   TextureFunctions write() && {
     if (pass_.decode) write_texel("decode_texel", *pass_.decode, each_.source.is_bgra, false, 4);
     if (each_.gather != nullptr) write_gather(*each_.gather);
-    if (each_.window != nullptr) write_window(*each_.window);
+    if (each_.stencil != nullptr) write_stencil(*each_.stencil);
     if (each_.separable != nullptr) write_indices(*each_.separable);
     if (!pass_.padding.empty()) write_constant("padding_of", numbers_of(pass_.padding));
     result_.has_ops = has_ops();
@@ -85,7 +85,7 @@ class FunctionWriter {
   /// Whether slices pass through whole, with the source's own padding, and so may be of any number.
   bool passes_slices() const {
     const bool has_fill = each_.gather != nullptr || !pass_.padding.empty() ||
-                          (each_.window != nullptr && each_.window->border == Border::constant);
+                          (each_.stencil != nullptr && each_.stencil->border == Border::constant);
     return has_channel_planes() && !pass_.decode && !has_fill && pass_.ops_are_identity();
   }
 
@@ -313,14 +313,14 @@ class FunctionWriter {
     }
   }
 
-  void write_window(const plan::Window& window) {
-    if (window.border == Border::constant) {
+  void write_stencil(const plan::Stencil& stencil) {
+    if (stencil.border == Border::constant) {
       Terms fill;
-      for (const double value : window.fill) fill.push_back(tap_literal(value));
+      for (const double value : stencil.fill) fill.push_back(tap_literal(value));
       write_constant("fill_of",
                      has_channel_planes() ? Terms{chosen(each_.scalar(), fill, "channel")} : fill);
     }
-    if (window.ignore) write_ignore(*window.ignore);
+    if (stencil.ignore) write_ignore(*stencil.ignore);
   }
 
   void write_indices(const plan::Separable& separable) {

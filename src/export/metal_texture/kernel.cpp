@@ -81,15 +81,15 @@ class TemplateFiller {
     set_bindings();
     set_threads();
     flag("IS_RESIZE", each_.separable != nullptr);
-    flag("IS_MEDIAN", each_.window != nullptr);
+    flag("IS_MEDIAN", each_.stencil != nullptr);
     flag("IS_GATHER", each_.gather != nullptr);
-    set_border(each_.gather != nullptr   ? each_.gather->border
-               : each_.window != nullptr ? each_.window->border
-                                         : Border::clamp);
+    set_border(each_.gather != nullptr    ? each_.gather->border
+               : each_.stencil != nullptr ? each_.stencil->border
+                                          : Border::clamp);
     if (each_.separable != nullptr) {
       set_resize();
-    } else if (each_.window != nullptr) {
-      set_median(*each_.window);
+    } else if (each_.stencil != nullptr) {
+      set_median(*each_.stencil);
     } else if (each_.gather != nullptr) {
       set_gather(*each_.gather);
     }
@@ -245,18 +245,18 @@ class TemplateFiller {
     set("CUBIC_A", float_literal(resampling.cubic_a));
   }
 
-  void set_median(const plan::Window& window) {
+  void set_median(const plan::Stencil& stencil) {
     const bool is_unsigned = each_.scalar() == "uint";
     const bool is_integer = each_.scalar().ends_with("int");
     flag("TEXEL_IS_FLOAT", !is_integer);
     set("KEY", is_unsigned ? "uint" : "int");
     set("LOWEST_KEY", is_unsigned ? "0u" : "-0x7FFFFFFF - 1");
     set("HIGHEST_KEY", is_unsigned ? "0xFFFFFFFFu" : "0x7FFFFFFF");
-    set("WINDOW", int3_of(window.size));
-    set("SAMPLES", window.size[0] * window.size[1] * window.size[2]);
+    set("WINDOW", int3_of(stencil.footprint));
+    set("SAMPLES", stencil.footprint[0] * stencil.footprint[1] * stencil.footprint[2]);
     set("COMPONENTS", pass_.channel_planes > 1 ? 4 : pass_.tap_channels());
-    flag("HAS_THRESHOLD", window.threshold.has_value());
-    const double threshold = window.threshold.value_or(0);
+    flag("HAS_THRESHOLD", stencil.threshold().has_value());
+    const double threshold = stencil.threshold().value_or(0);
     set("THRESHOLD", is_integer
                          ? fmt::format("{}u", stored_bits(std::floor(threshold), Type::uint32))
                          : float_literal(threshold));

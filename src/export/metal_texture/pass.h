@@ -14,14 +14,14 @@ namespace texloom::exports {
 /// A pass on Metal textures: which ones, and what a shader's texels hold.
 struct TexturePass {
   /// Refuses arrays that no Metal texture holds.
-  explicit TexturePass(const plan::PlannedPass& planned);
+  explicit TexturePass(const plan::Pass& sized);
 
   const plan::Pass& pass;
-  const plan::Resampling& resampling;
   /// Null unless the pass has that shape.
   const plan::Separable* separable;
   const plan::Gather* gather;
-  const plan::Window* window;
+  const plan::Stencil* stencil;
+  plan::Resampling resampling;
 
   /// Of a YUV frame, `source` is the luma.
   MetalTexture source;

@@ -130,6 +130,8 @@ std::vector<std::pair<std::string, std::int64_t>> border_macros(Border border) {
 
 std::string type_macro(Type type) { return upper_case(std::string(name_of(type))); }
 
+int listed_type(Type type) { return static_cast<int>(type == Type::boolean ? Type::uint8 : type); }
+
 std::string upper_case(std::string name) {
   std::ranges::transform(name, name.begin(), [](unsigned char letter) {
     return static_cast<char>(std::toupper(letter));
@@ -143,6 +145,10 @@ std::string emit_functions(const plan::Pass& pass) {
   if (const auto* gather = std::get_if<plan::Gather>(&pass.taps)) {
     text += function_of_pixel("map_position", "Words",
                               emit_statements(gather->coordinates, true, false));
+    if (gather->samples) {
+      text += function_of_pixel("count_samples", "Words",
+                                emit_statements(*gather->samples, true, false));
+    }
     text += pixel_of_parameters("fill_of", gather->fill);
   }
   text += pixel_of_parameters("padding_of", pass.padding);

@@ -20,6 +20,9 @@ std::vector<std::pair<std::string, std::int64_t>> border_macros(Border border);
 
 /// The macro that names a type in kernels, such as `UINT8`.
 std::string type_macro(Type type);
+/// The number that `common/lists.cl` takes for the type of a list or an array.
+int listed_type(Type type);
+
 std::string upper_case(std::string name);
 
 }  // namespace texloom::gpu

@@ -37,7 +37,7 @@ std::string yuv_macros(const plan::Pass& pass, const Yuv& yuv) {
   return flag("CHROMA_ROW_SHIFT", yuv.halves_rows()) +
          flag("CHROMA_IS_BLENDED", yuv.chroma != Yuv::Chroma::nearest) +
          flag("CHROMA_IS_CENTRED", yuv.chroma == Yuv::Chroma::center) +
-         flag("ORIGIN_IS_EVEN", std::ranges::all_of(pass.geometry, starts_even));
+         flag("ORIGIN_IS_EVEN", !pass.any_size && std::ranges::all_of(pass.geometry, starts_even));
 }
 
 bool taps_are_finite(const plan::Pass& pass) {
@@ -65,21 +65,26 @@ std::string macros(const plan::Pass& pass, const KernelSpec& spec, const Argumen
       flag("COPIES_BITS", pass.copies_bits) + flag("HAS_CHANNEL_PLANES", pass.channel_planes > 1) +
       flag("LAYERED", gather != nullptr && gather->layered) +
       flag("HAS_PADDING", !pass.padding.empty()) +
-      flag("GEOMETRY_BY_IMAGE", pass.geometry.size() > 1) +
+      flag("GEOMETRY_BY_IMAGE", pass.geometry_by_image) +
       flag("WIDE_OFFSETS", spec.memory.wide_offsets) +
       macro("FRAMES_PER_LAUNCH", arguments.frames_per_launch()) +
       macro("PARAMETERS", std::max<std::size_t>(pass.parameters.size(), 1)) +
       macro("THREADS", spec.threads);
+  if (pass.layer) text += macro("LAYER_PARAMETER", *pass.layer);
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    if (const std::optional<int>& parameter = pass.mirror[axis]) {
+      text += macro(fmt::format("MIRROR_{}_PARAMETER", "XYZ"[axis]), *parameter);
+    }
+  }
   if (limits.language != Language::cuda) text += macro("NVIDIA", limits.architecture);
   for (const auto& [name, value] : spec.defines) text += macro(name, value);
   return text + "\n";
 }
 
-bool is_written(Buffer buffer) { return buffer == Buffer::target || buffer == Buffer::scratch; }
-
-std::string pointer_to(Buffer buffer) {
-  if (buffer == Buffer::image) return "IMAGE unit";
-  return fmt::format("{}GLOBAL uchar* {}", is_written(buffer) ? "" : "const ", name_of(buffer));
+std::string pointer_to(const NamedBuffer& buffer) {
+  if (buffer.role == Buffer::image) return "IMAGE " + buffer.name;
+  const bool is_written = buffer.role == Buffer::target || buffer.role == Buffer::scratch;
+  return fmt::format("{}GLOBAL uchar* {}", is_written ? "" : "const ", buffer.name);
 }
 
 std::string declarations(const KernelSpec& spec, const Arguments& arguments) {
@@ -90,8 +95,8 @@ std::string declarations(const KernelSpec& spec, const Arguments& arguments) {
   }
   text += "} Arguments;\n\n// What one thread is given.\ntypedef struct {\n";
   text += "  UNIFORM Arguments* arguments;\n  const GLOBAL uchar* source[SOURCE_PLANES];\n";
-  for (const Buffer buffer : arguments.buffers()) {
-    if (buffer >= Buffer::target && buffer != Buffer::image)
+  for (const NamedBuffer& buffer : arguments.buffers()) {
+    if (buffer.role >= Buffer::target && buffer.role != Buffer::image)
       text += fmt::format("  {};\n", pointer_to(buffer));
   }
   if (spec.shared_bytes > 0) text += "  SHARED uint4* shared;\n";
@@ -134,15 +139,15 @@ std::string entry_point(const KernelSpec& spec, const Arguments& arguments, Lang
   std::string parameters;
   std::string body;
   int slot = 0;
-  for (const Buffer buffer : arguments.buffers()) {
+  for (const NamedBuffer& buffer : arguments.buffers()) {
     parameters += fmt::format("    {}{},\n", pointer_to(buffer),
                               is_metal ? fmt::format(" [[buffer({})]]", slot++) : "");
-    if (buffer == Buffer::image) continue;
-    const std::string member = buffer < Buffer::target
-                                   ? fmt::format("source[{}]", static_cast<int>(buffer))
-                                   : std::string(name_of(buffer));
-    body += fmt::format("  call.{} = {}{};\n", member, name_of(buffer),
-                        buffer == Buffer::scratch ? " + arguments.scratch" : "");
+    if (buffer.role == Buffer::image) continue;
+    const std::string member = buffer.role < Buffer::target
+                                   ? fmt::format("source[{}]", static_cast<int>(buffer.role))
+                                   : buffer.name;
+    body += fmt::format("  call.{} = {}{};\n", member, buffer.name,
+                        buffer.role == Buffer::scratch ? " + arguments.scratch" : "");
   }
   if (is_metal) {
     parameters += fmt::format("    constant Arguments& arguments [[buffer({})]],\n", slot);
@@ -157,8 +162,7 @@ std::string entry_point(const KernelSpec& spec, const Arguments& arguments, Lang
       spelling.head, name, parameters,
       arguments.spills() ? "const GLOBAL Arguments* spilled" : spelling.last_parameters,
       arguments.spills() ? "  const Arguments arguments = *spilled;\n" : "", body,
-      spelling.thread_index, spelling.workgroup,
-      std::ranges::count(arguments.buffers(), Buffer::image) > 0 ? ", unit" : "");
+      spelling.thread_index, spelling.workgroup, arguments.takes(Buffer::image) ? ", unit" : "");
 }
 
 }  // namespace
@@ -174,7 +178,9 @@ std::string assemble_source(const plan::Pass& pass, const KernelSpec& spec,
   const auto include = [](std::string_view file) { return fmt::format("#include \"{}\"\n", file); };
   text += include(preludes[static_cast<std::size_t>(limits.language)]);
   text += include("common/samples.cl") + include("common/types.cl");
-  text += declarations(spec, arguments) + arguments.records().code() + emit_functions(pass);
+  if (!pass.operands.empty()) text += include("common/lists.cl");
+  text += declarations(spec, arguments) +
+          arguments.records().code(arguments.has_room_for_records()) + emit_functions(pass);
   text += include("common/access.cl") + spec.code + include(spec.file);
   if (!spec.phase.empty()) text += include(spec.phase);
   return expand_includes(text) + entry_point(spec, arguments, limits.language, entry);

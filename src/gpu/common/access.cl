@@ -34,11 +34,24 @@ INLINE void locate_workgroup(PRIVATE Call* call, uint x, uint y, uint z) {
       (int)(HAS_CHANNEL_PLANES ? slice % slices : 0) * call->arguments->channel_planes_per_tile;
 }
 
+// The target's stride along an axis. Where the parameter is not 0, the axis starts at its far end.
+INLINE Offset mirrored(PRIVATE Image* image, int parameter, int axis, Offset stride) {
+  if (as_float(image->parameters[parameter]) == 0) return stride;
+  image->target.data += (image->geometry.target_size[axis] - 1) * stride;
+  return -stride;
+}
+
 INLINE void open_image(PRIVATE Image* image, const PRIVATE Call* call, int index,
                        int channel_plane) {
   image->index = index;
   image->channel_plane = channel_plane;
   load_record(image, call);
+#ifdef LAYER_PARAMETER
+  const uint layer = image->parameters[LAYER_PARAMETER];
+  const int source_index = layer < (uint)call->arguments->layer_count ? (int)layer : 0;
+#else
+  const int source_index = LAYERED ? 0 : index;
+#endif
   UNROLL for (int p = 0; p < SOURCE_PLANES; ++p) {
     const int frame = FRAMES_PER_LAUNCH > 1 ? index - call->arguments->first_image : 0;
     const Surface surface = call->arguments->source[frame * SOURCE_PLANES + p];
@@ -55,7 +68,7 @@ INLINE void open_image(PRIVATE Image* image, const PRIVATE Call* call, int index
     plane->image = surface.image;
     plane->width = surface.width;
     plane->height = surface.height;
-    plane->data = plane->buffer + start_of(surface, LAYERED ? 0 : index, channel_plane);
+    plane->data = plane->buffer + start_of(surface, source_index, channel_plane);
     if (p == 0) plane->data += origin[0] * plane->x + origin[1] * plane->y + origin[2] * plane->z;
   }
   const Surface surface = call->arguments->target;
@@ -65,6 +78,15 @@ INLINE void open_image(PRIVATE Image* image, const PRIVATE Call* call, int index
   image->target.z = TARGET_RANK == 3 ? (Offset)surface.z : 0;
   image->target.channel = channel_stride(surface, TARGET_FORM, TARGET_SIZE);
   image->target.image = surface.image;
+#ifdef MIRROR_X_PARAMETER
+  image->target.x = mirrored(image, MIRROR_X_PARAMETER, 0, image->target.x);
+#endif
+#ifdef MIRROR_Y_PARAMETER
+  image->target.y = mirrored(image, MIRROR_Y_PARAMETER, 1, image->target.y);
+#endif
+#ifdef MIRROR_Z_PARAMETER
+  image->target.z = mirrored(image, MIRROR_Z_PARAMETER, 2, image->target.z);
+#endif
 }
 
 INLINE int images_of_tile(const PRIVATE Call* call) {

@@ -1,7 +1,6 @@
 #include "gpu/drivers/cache.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -10,6 +9,8 @@
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
+#include "os/files.h"
+#include "texloom/error.h"
 
 namespace texloom::gpu {
 namespace {
@@ -26,6 +27,7 @@ constexpr std::string_view suffix = ".kernel";
 /// True also of what a killed writer leaves behind.
 bool is_entry(const fs::path& path) {
   const std::string name = path.filename().string();
+  if (name.starts_with(".texloom-") && name.ends_with(".part")) return true;
   return name.find_first_not_of("0123456789abcdef") == key_length &&
          std::string_view(name).substr(key_length).starts_with(suffix);
 }
@@ -103,19 +105,16 @@ void DiskCache::store(const std::string& key, std::string_view bytes) const {
   std::error_code error;
   fs::create_directories(path.parent_path(), error);
 
-  std::string draft = path.string() + ".XXXXXX";
-  const int descriptor = mkstemp(draft.data());
-  if (descriptor < 0) return;
-  const std::string entry = cache_key({key, bytes}).append(bytes);
-  const bool whole = write(descriptor, entry.data(), entry.size()) == std::ssize(entry);
-  close(descriptor);
-  if (whole) {
-    // A cache that is filled while an image is built serves the other users who later run it.
-    fs::permissions(draft, fs::perms::group_read | fs::perms::others_read, fs::perm_options::add,
-                    error);
-    fs::rename(draft, path, error);
+  try {
+    os::OutputFile file(path);
+    file.write(cache_key({key, bytes}).append(bytes));
+    file.commit(true);
+  } catch (const Error&) {
+    return;
   }
-  if (!whole || error) fs::remove(draft, error);
+  // A cache that is filled while an image is built serves the other users who later run it.
+  fs::permissions(path, fs::perms::group_read | fs::perms::others_read, fs::perm_options::add,
+                  error);
   trim(path.parent_path(), shelf_limit_);
 }
 

@@ -77,8 +77,13 @@ class Function {
   virtual int excess_shared_bytes() const { return 0; }
 };
 
+class Arguments;
+
 class Driver : public detail::Backend, public std::enable_shared_from_this<Driver> {
  public:
+  using Backend::Backend;
+
+  detail::Prepared prepare_copies(const TextureView& dense, const Stream& stream) final;
   std::unique_ptr<detail::Kernel> prepare(std::shared_ptr<const plan::Pass> pass,
                                           bool fast_paths) final;
 
@@ -89,9 +94,9 @@ class Driver : public detail::Backend, public std::enable_shared_from_this<Drive
   /// is being captured. Raises `Error` with the compiler's log.
   virtual std::shared_ptr<const Function> build(const std::string& source,
                                                 const std::string& entry) = 0;
-  /// A read-only copy of host bytes, for `Use::library`, that any stream may read at once. It
-  /// waits for none of the caller's streams.
-  virtual std::shared_ptr<detail::Allocation> make_table(std::span<const std::byte> bytes) = 0;
+  /// Is told what each function that it has built takes.
+  virtual void note_arguments(const Function& /*function*/, const Arguments& /*arguments*/) {}
+
   /// A copy of packed `texels` for the texture unit, finished when it returns. Null if the device
   /// has no such images, or no room.
   virtual std::shared_ptr<detail::Allocation> make_image(const ImageShape& /*shape*/,
@@ -102,10 +107,6 @@ class Driver : public detail::Backend, public std::enable_shared_from_this<Drive
   virtual std::shared_ptr<detail::Allocation> view_image(const PitchedImage& /*image*/) {
     return nullptr;
   }
-  /// The handle that a null stream stands for.
-  virtual void* default_stream() { return nullptr; }
-  /// Whether work queued on `stream` now goes into a CUDA graph.
-  virtual bool is_capturing(void* /*stream*/) { return false; }
 };
 
 }  // namespace texloom::gpu

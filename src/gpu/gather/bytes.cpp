@@ -80,7 +80,7 @@ bool steps_within(const plan::Gather& gather, double columns, double rows) {
 
 void define_byte_taps(KernelSpec& spec, const plan::Pass& pass) {
   const auto& gather = std::get<plan::Gather>(pass.taps);
-  define_coordinates(spec, gather);
+  define_coordinates(spec, pass);
   const std::vector<float> fill = values_of(pass, gather.fill);
   spec.define("HAS_FILL", are_within(fill, 0, 0) ? 0 : 1);
   if (gather.filter == Filter::linear && !pass.decode && keeps_byte_range(pass) &&

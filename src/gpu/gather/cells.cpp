@@ -12,7 +12,7 @@ namespace texloom::gpu {
 KernelSpecs gather_cells(const Task& task) {
   const plan::Pass& pass = task.pass;
   const auto& gather = std::get<plan::Gather>(pass.taps);
-  if (!task.memory.has_cells || !gather.point_list || gather.ignore) return {};
+  if (!task.memory.has_cells || !gather.points || gather.ignore) return {};
   const bool is_volume = pass.source.texture.layout.spatial_rank() == 3;
   KernelSpec spec = each_pixel(
       task, {.items = 2, .width = 32, .height = is_volume ? 4 : 256, .items_along_x = is_volume});
@@ -20,7 +20,7 @@ KernelSpecs gather_cells(const Task& task) {
   spec.reads = Reads::cells;
   spec.define("CELL_BYTES", cell_bytes(pass.source.texture));
   spec.number("cells_deep", std::max<std::int64_t>(pass.source.texture.extent.depth - 1, 1));
-  define_coordinates(spec, gather);
+  define_coordinates(spec, pass);
   return {spec};
 }
 

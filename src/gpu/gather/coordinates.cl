@@ -3,32 +3,6 @@
 #include "common/borders.cl"
 #include "common/cubic.cl"
 
-// Integer arithmetic, since many devices have no float64. What is too small for a float becomes 0.
-INLINE uint float_bits_of_double(uint low, uint high) {
-  const int exponent = (int)(high >> 20 & 0x7FF) - (1023 - 127);
-  const uint sign = high & 0x80000000u;
-  if (exponent <= 0) return sign;
-  if (exponent >= 255) return sign | 0x7F800000u;
-  const uint bits = (uint)exponent << 23 | (high & 0xFFFFF) << 3 | low >> 29;
-  return sign | (bits + (((low & 0x1FFFFFFF) + 0x0FFFFFFF + (bits & 1)) >> 29));
-}
-
-// An entry of a list as the bits of a float, or as a saturated int if the list holds integers.
-INLINE uint load_listed(const GLOBAL uchar* address, int type) {
-  if (size_of(type) == 8) {
-    const uint2 halves = READ(uint2, address);
-    if (type == FLOAT64) return float_bits_of_double(halves.x, halves.y);
-    const bool is_negative = type == INT64 && (int)halves.y < 0;
-    const bool fits = halves.y == (is_negative ? ~0u : 0u) && ((int)halves.x < 0) == is_negative;
-    return fits ? halves.x : is_negative ? 0x80000000u : 0x7FFFFFFFu;
-  }
-  const uint bits = load_bits(address, size_of(type));
-  if (type == FLOAT16 || type == BFLOAT16) return as_uint(value_in_word(bits, 0, type));
-  if (type == INT8) return (bits ^ 0x80) - 0x80;
-  if (type == INT16) return (bits ^ 0x8000) - 0x8000;
-  return type == UINT32 ? min(bits, 0x7FFFFFFFu) : bits;
-}
-
 #if INTEGER_COORDINATES && BORDER_IS_PERIODIC && (POINT_TYPE == UINT32 || POINT_TYPE >= INT64)
 #define FOLDS_POINTS
 // An integer too wide for an int, as the index that has the same texel under the border.
@@ -40,12 +14,6 @@ INLINE uint load_folded(const GLOBAL uchar* address, int n) {
   return (uint)index_of_phase(is_negative ? period - 1 - rest : rest, n);
 }
 #endif
-
-INLINE const GLOBAL uchar* listed_at(const GLOBAL uchar* buffer, Surface list, int image, int x,
-                                     int y, int z) {
-  return buffer + list.offset + image * list.image +
-         (x * (Offset)list.x + y * (Offset)list.y + z * (Offset)list.z);
-}
 
 // The bits of one coordinate for each axis of the source, and then of the layer.
 INLINE Words coordinates_of(const PRIVATE Call* call, const PRIVATE Image* image, int x, int y,

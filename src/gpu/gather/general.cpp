@@ -18,11 +18,6 @@ constexpr double steep_slant = 0.75;
 
 double slant_of(const plan::Gather& gather) { return gather.slope ? (*gather.slope)[1] : 0; }
 
-std::int64_t list_type(const TextureDescription& list) {
-  const Type type = list.format.type;
-  return static_cast<std::int64_t>(type == Type::boolean ? Type::uint8 : type);
-}
-
 KernelSpec single_pixels(const Task& task) {
   const auto& gather = std::get<plan::Gather>(task.pass.taps);
   const int taps = plan::taps_of(gather.filter);
@@ -33,20 +28,23 @@ KernelSpec single_pixels(const Task& task) {
     shape.height = 4;
   }
   KernelSpec spec = each_pixel(task, shape);
-  define_coordinates(spec, gather);
+  define_coordinates(spec, task.pass);
   prefetch_images(spec, task.pass);
   return spec;
 }
 
 }  // namespace
 
-void define_coordinates(KernelSpec& spec, const plan::Gather& gather) {
+void define_coordinates(KernelSpec& spec, const plan::Pass& pass) {
+  const auto& gather = std::get<plan::Gather>(pass.taps);
   spec.define("TAPS", plan::taps_of(gather.filter));
   for (const auto& [name, value] : border_macros(gather.border)) spec.define(name, value);
   spec.define("INTEGER_COORDINATES", gather.integer ? 1 : 0);
-  spec.define("POINT_CHANNELS", gather.point_list ? gather.point_list->extent.channels : 0);
-  if (gather.point_list) spec.define("POINT_TYPE", list_type(*gather.point_list));
-  if (gather.layer_list) spec.define("LAYER_TYPE", list_type(*gather.layer_list));
+  const TextureDescription* points = pass.list(gather.points);
+  const TextureDescription* layers = pass.list(gather.layers);
+  spec.define("POINT_CHANNELS", points != nullptr ? points->extent.channels : 0);
+  if (points != nullptr) spec.define("POINT_TYPE", listed_type(points->format.type));
+  if (layers != nullptr) spec.define("LAYER_TYPE", listed_type(layers->format.type));
   if (gather.cubic_a) spec.define("CUBIC_A_PARAMETER", *gather.cubic_a);
   if (gather.ignore) spec.define("IGNORE_PARAMETER", *gather.ignore);
   if (gather.ties_to_even) spec.define("TIES_TO_EVEN", 1);
@@ -76,6 +74,16 @@ bool holds_taps(const plan::Pass& pass) {
         image.source.size.begin(), image.source.size.begin() + rank,
         [&](std::int64_t length) { return length >= taps && length <= longest_axis; });
   });
+}
+
+KernelSpecs gather_supersampled(const Task& task) {
+  const auto& gather = std::get<plan::Gather>(task.pass.taps);
+  if (!gather.samples) return {};
+  KernelSpec spec{.method = "single pixels, many samples each",
+                  .memory = for_single_pixels(task.memory, task.pass)};
+  cover(spec, task, largest_target(task.pass), {.width = 16});
+  define_coordinates(spec, task.pass);
+  return {spec};
 }
 
 KernelSpecs gather_general(const Task& task) {

@@ -7,7 +7,7 @@
 namespace texloom::gpu {
 
 /// Defines what `common/borders.cl` and `gather/coordinates.cl` need.
-void define_coordinates(KernelSpec& spec, const plan::Gather& gather);
+void define_coordinates(KernelSpec& spec, const plan::Pass& pass);
 
 /// Where rows of results cross those of the source, narrow tiles keep a warp on few cache lines.
 TileShape gather_shape(const plan::Gather& gather, int items);

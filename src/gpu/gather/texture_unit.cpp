@@ -33,6 +33,10 @@ std::string_view texture_unit_obstacle(const Task& task) {
   if (gather.ignore) return "it cannot ignore a value";
   if (pass.decode) return "texels are decoded before the filter";
   if (pass.separate_sources) return "the frames are separate";
+  if (gather.samples) return "it takes one sample for a pixel";
+  if (pass.layer || (!gather.layered && pass.images() != pass.source.texture.extent.batch)) {
+    return "the images are not those of the source";
+  }
   if (!shape) {
     return "it needs 2D images or one volume, with up to 4 channels of uint8, uint16, float16 or "
            "float32 and sides up to 65000";
@@ -75,7 +79,7 @@ KernelSpecs gather_texture_unit(const Task& task) {
   spec.define("IMAGES_AHEAD", stored == 1 ? 1 : 2);
   spec.define("RUN", run);
   spec.define("IS_PITCHED", task.memory.has_image ? 0 : 1);
-  define_coordinates(spec, gather);
+  define_coordinates(spec, pass);
   return {spec};
 }
 

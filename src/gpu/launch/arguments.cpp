@@ -15,6 +15,8 @@ namespace {
 constexpr std::int64_t max_grid_side = 65535;
 constexpr std::size_t max_argument_bytes = std::size_t{32} << 10;
 constexpr std::size_t buffer_kinds = static_cast<std::size_t>(Buffer::scratch) + 1;
+/// Enough for the geometry of 64 images, or the matrices of 170.
+constexpr std::int64_t record_room = 1024;
 
 /// `Surface` of `common/types.cl`.
 struct SurfaceWords {
@@ -31,13 +33,18 @@ SurfaceWords surface_words(const plan::Surface& surface, const void* base) {
       surface.channel_plane,  surface.slice, shift,     shift};
 }
 
+bool has_large_arguments(const DeviceLimits& limits) { return limits.argument_bytes > 4096; }
+
 /// Pointers of many frames fit in a CUDA launch; elsewhere each frame is a buffer of its own.
 std::int64_t frames_in_launch(const plan::Pass& pass, const DeviceLimits& limits, int planes) {
   if (!pass.separate_sources || limits.language != Language::cuda) return 1;
-  const auto others = static_cast<std::int64_t>(1024 + 4 * pass.parameters.size());
+  const auto others = static_cast<std::int64_t>(
+      1024 + 4 * pass.parameters.size() + pass.operands.size() * (sizeof(SurfaceWords) + 8) +
+      (has_large_arguments(limits) ? 4 * record_room : 0));
   const std::int64_t room =
       (limits.argument_bytes - others) / (planes * std::int64_t{sizeof(SurfaceWords)});
-  const auto wanted = std::bit_ceil(static_cast<std::uint64_t>(pass.images()) | 31);
+  const auto wanted =
+      pass.any_size ? 64 : std::bit_ceil(static_cast<std::uint64_t>(pass.images()) | 31);
   return std::clamp<std::int64_t>(room, 1, static_cast<std::int64_t>(wanted));
 }
 
@@ -45,7 +52,8 @@ std::int64_t frames_in_launch(const plan::Pass& pass, const DeviceLimits& limits
 
 struct Arguments::Filling {
   std::array<std::byte, max_argument_bytes> values;
-  std::array<void*, buffer_kinds> buffers;
+  /// By role, and then the operands.
+  std::array<void*, buffer_kinds + plan::max_operands> buffers;
   bool has_handles;
 
   template <class T>
@@ -53,23 +61,21 @@ struct Arguments::Filling {
     std::memcpy(values.data() + offset, &value, sizeof(T));
   }
 
+  void*& buffer(Buffer role, std::size_t operand = 0) {
+    return buffers[role == Buffer::operand ? buffer_kinds + operand
+                                           : static_cast<std::size_t>(role)];
+  }
+
   /// Kernels take an aligned pointer, or the handle as it is.
-  void* bind(Buffer buffer, void* data) {
+  void* bind(Buffer role, void* data, std::size_t operand = 0) {
     const std::size_t skew = has_handles ? 0 : reinterpret_cast<std::uintptr_t>(data) % 16;
-    return buffers[static_cast<std::size_t>(buffer)] = static_cast<std::byte*>(data) - skew;
+    return buffer(role, operand) = static_cast<std::byte*>(data) - skew;
   }
 };
 
-std::string_view name_of(Buffer buffer) {
-  constexpr std::array<std::string_view, buffer_kinds> names = {
-      "source",  "chroma_u", "chroma_v", "target", "points", "layers",
-      "records", "table",    "cells",    "unit",   "scratch"};
-  return names[static_cast<std::size_t>(buffer)];
-}
-
 Arguments::Arguments(const plan::Pass& pass, const KernelSpec& spec, const DeviceLimits& limits)
     : pass_(pass),
-      records_(pass),
+      records_(pass, spec.memory),
       has_handles_(limits.language != Language::cuda),
       planes_(pass.source.texture.format.yuv ? 3 : 1),
       threads_(static_cast<std::uint32_t>(spec.threads)),
@@ -81,31 +87,10 @@ Arguments::Arguments(const plan::Pass& pass, const KernelSpec& spec, const Devic
     refuse("pipeline", "{} needs more than 2^31 workgroups along one axis",
            pass.target.texture.to_string());
   }
-  const auto* gather = std::get_if<plan::Gather>(&pass.taps);
   frames_ = frames_in_launch(pass, limits, planes_);
-  const auto takes = [&](Buffer buffer, bool is_needed) {
-    if (is_needed) buffers_.push_back(buffer);
-    return is_needed;
-  };
-  takes(Buffer::source, true);
-  takes(Buffer::chroma_u, planes_ == 3);
-  takes(Buffer::chroma_v, planes_ == 3);
-  takes(Buffer::target, true);
-  add("Surface", "source", static_cast<std::size_t>(frames_ * planes_), sizeof(SurfaceWords));
-  target_at_ = add("Surface", "target", 0, sizeof(SurfaceWords));
-  if (takes(Buffer::points, gather != nullptr && gather->point_list)) {
-    add("Surface", "points", 0, sizeof(SurfaceWords));
-  }
-  if (takes(Buffer::layers, gather != nullptr && gather->layer_list)) {
-    add("Surface", "layers", 0, sizeof(SurfaceWords));
-  }
-  if (takes(Buffer::records, !records_.is_empty())) {
-    add({"channel_plane_records", records_.channel_plane_start(), true});
-  }
-  takes(Buffer::table, !spec.table.empty());
-  takes(Buffer::cells, spec.reads == Reads::cells);
-  takes(Buffer::image, spec.reads == Reads::prepared_image || spec.reads == Reads::pitched_image);
-  if (takes(Buffer::scratch, spec.scratch_bytes > 0)) scratch_at_ = add({"scratch", 0, true});
+  fields_.reserve(32);
+  values_.reserve(1024);
+  add_buffers(spec);
 
   firsts_at_ = add({"first_row"});
   for (const Number& number :
@@ -129,12 +114,52 @@ Arguments::Arguments(const plan::Pass& pass, const KernelSpec& spec, const Devic
   const std::vector<int>& parameters = records_.in_arguments();
   std::size_t at = add("uint", "parameters", std::max<std::size_t>(parameters.size(), 1), 4);
   for (const int parameter : parameters) {
-    const std::uint32_t word = records_.word(parameter, 0, 0);
+    const std::uint32_t word = records_.word(parameter, nullptr);
     std::memcpy(&values_[at], &word, 4);
-    if (!pass.parameters[parameter].name.empty()) named_.emplace_back(parameter, at);
+    if (!pass.parameters[parameter].is_fixed()) changing_.emplace_back(parameter, at);
     at += 4;
   }
+  if (records_.vary() && records_.size() > 0 && has_large_arguments(limits)) {
+    records_at_ = add("uint", "records", record_room, 4);
+  }
   fit(limits);
+}
+
+void Arguments::add_buffers(const KernelSpec& spec) {
+  const auto take = [&](Buffer role, const char* name, bool is_needed = true) {
+    if (is_needed) buffers_.push_back({role, name});
+    return is_needed;
+  };
+  buffers_.reserve(8);
+  take(Buffer::source, "source");
+  take(Buffer::chroma_u, "chroma_u", planes_ == 3);
+  take(Buffer::chroma_v, "chroma_v", planes_ == 3);
+  take(Buffer::target, "target");
+  add("Surface", "source", static_cast<std::size_t>(frames_ * planes_), sizeof(SurfaceWords));
+  target_at_ = add("Surface", "target", 0, sizeof(SurfaceWords));
+  for (std::size_t operand = 0; operand < pass_.operands.size(); ++operand) {
+    if (pass_.operands[operand].slot && !spec.memory.arrays[operand]) continue;
+    buffers_.push_back({Buffer::operand, operand_name(pass_, operand), operand});
+    add("Surface", buffers_.back().name, 0, sizeof(SurfaceWords));
+  }
+  if (take(Buffer::records, "records", records_.size() > 0)) {
+    add({"channel_plane_records", records_.channel_plane_start(), true});
+  }
+  take(Buffer::table, "table", !spec.table.empty());
+  take(Buffer::cells, "cells", spec.reads == Reads::cells);
+  take(Buffer::image, "unit",
+       spec.reads == Reads::prepared_image || spec.reads == Reads::pitched_image);
+  if (take(Buffer::scratch, "scratch", spec.scratch_bytes > 0)) {
+    scratch_at_ = add({"scratch", 0, true});
+  }
+}
+
+bool Arguments::takes(Buffer role) const {
+  return std::ranges::count(buffers_, role, &NamedBuffer::role) > 0;
+}
+
+bool Arguments::holds_records() const {
+  return has_room_for_records() && records_.size() <= record_room;
 }
 
 void Arguments::fit(const DeviceLimits& limits) {
@@ -153,7 +178,7 @@ void Arguments::fit(const DeviceLimits& limits) {
     refuse("pipeline",
            "a kernel's arguments may have {} bytes here, but a pass needs {}, with 4 for each of "
            "its {} named parameters",
-           most, bytes, named_.size());
+           most, bytes, changing_.size());
   }
   spills_ = bytes > by_value;
 }
@@ -177,8 +202,10 @@ std::size_t Arguments::add(const Number& number) {
 
 NamedWords Arguments::named_words() const {
   NamedWords words;
-  for (const auto& [parameter, offset] : named_)
-    words[pass_.parameters[parameter].name].push_back(offset / 4);
+  for (const auto& [parameter, offset] : changing_) {
+    const std::string& name = pass_.parameters[parameter].name;
+    if (!name.empty()) words[name].push_back(offset / 4);
+  }
   return words;
 }
 
@@ -203,27 +230,32 @@ void Arguments::bind_sources(Filling& filling, std::span<const TextureView> fram
 void Arguments::bind_others(Filling& filling, const plan::Binding& binding,
                             const HeldBuffers& held) const {
   std::size_t at = target_at_;
-  const auto bind = [&](Buffer buffer, const plan::Surface& surface, std::int64_t end = 0) {
-    SurfaceWords words = surface_words(surface, filling.bind(buffer, surface.data));
+  const auto bind = [&](Buffer role, const plan::Surface& surface, std::size_t operand,
+                        std::int64_t end) {
+    SurfaceWords words = surface_words(surface, filling.bind(role, surface.data, operand));
     words.end += end;
     filling.put(at, words);
     at += sizeof(SurfaceWords);
   };
-  const auto takes = [&](Buffer buffer) { return std::ranges::count(buffers_, buffer) > 0; };
-  bind(Buffer::target, plan::surface_of(binding.target, pass_.target));
-  if (takes(Buffer::points)) {
-    bind(Buffer::points, plan::list_surface(*binding.point_list),
-         Footprint(*binding.point_list, 0).end());
+  bind(Buffer::target, plan::surface_of(binding.target, pass_.target), 0, 0);
+  for (const NamedBuffer& buffer : buffers_) {
+    if (buffer.role != Buffer::operand) continue;
+    const plan::Operand& operand = pass_.operands[buffer.operand];
+    const TextureView& view = *binding.operands[buffer.operand];
+    bind(Buffer::operand,
+         operand.slot ? plan::array_surface(view, operand, binding.first_image)
+                      : plan::list_surface(view),
+         buffer.operand, Footprint(view, 0).end());
   }
-  if (takes(Buffer::layers)) bind(Buffer::layers, plan::list_surface(*binding.layer_list));
+  if (holds_records()) records_.write(binding, &filling.values[records_at_]);
   filling.bind(Buffer::records, held.records);
   filling.bind(Buffer::table, held.table);
   filling.bind(Buffer::cells, held.copy);
-  filling.buffers[static_cast<std::size_t>(Buffer::image)] = held.copy;
+  filling.buffer(Buffer::image) = held.copy;
   filling.bind(Buffer::scratch, binding.scratch);
-  if (takes(Buffer::scratch)) filling.put(scratch_at_, binding.scratch_offset);
-  for (const auto& [parameter, offset] : named_) {
-    filling.put(offset, binding.word(pass_.parameters[parameter], 0, 0));
+  if (scratch_at_ > 0) filling.put(scratch_at_, binding.scratch_offset);
+  for (const auto& [parameter, offset] : changing_) {
+    filling.put(offset, records_.word(parameter, &binding));
   }
 }
 
@@ -242,9 +274,9 @@ void Arguments::for_each_launch(const plan::Binding& binding, const HeldBuffers&
     const std::int64_t count = std::min(step, images - image);
     bind_sources(filling,
                  pass_.separate_sources ? binding.sources.subspan(image, count) : binding.sources);
-    std::array<void*, buffer_kinds> buffers{};
-    std::ranges::transform(buffers_, buffers.begin(), [&](Buffer buffer) {
-      return filling.buffers[static_cast<std::size_t>(buffer)];
+    std::array<void*, buffer_kinds + plan::max_operands> buffers{};
+    std::ranges::transform(buffers_, buffers.begin(), [&](const NamedBuffer& buffer) {
+      return filling.buffer(buffer.role, buffer.operand);
     });
     const std::int64_t slices = ceil_div(count, images_per_tile_) * slices_per_image_;
     for (std::int64_t slice = 0; slice < slices; slice += max_grid_side) {

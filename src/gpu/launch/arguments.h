@@ -21,8 +21,7 @@ enum class Buffer : std::uint8_t {
   chroma_u,
   chroma_v,
   target,
-  points,
-  layers,
+  operand,
   records,
   table,
   cells,
@@ -30,7 +29,12 @@ enum class Buffer : std::uint8_t {
   scratch
 };
 
-std::string_view name_of(Buffer buffer);
+struct NamedBuffer {
+  Buffer role;
+  std::string name;
+  /// Which of the pass's operands it is.
+  std::size_t operand = 0;
+};
 
 /// A member of `Arguments`.
 struct Field {
@@ -56,10 +60,15 @@ class Arguments {
  public:
   Arguments(const plan::Pass& pass, const KernelSpec& spec, const DeviceLimits& limits);
 
-  const std::vector<Buffer>& buffers() const { return buffers_; }
+  const std::vector<NamedBuffer>& buffers() const { return buffers_; }
+  bool takes(Buffer role) const;
   const std::vector<Field>& fields() const { return fields_; }
   NamedWords named_words() const;
   const ImageArguments& records() const { return records_; }
+  /// Whether the struct ends with room for records, which spares a run their upload.
+  bool has_room_for_records() const { return records_at_ > 0; }
+  /// Whether these fit there. They then need no `HeldBuffers::records`.
+  bool holds_records() const;
   /// How many separate sources one launch takes.
   std::int64_t frames_per_launch() const { return frames_; }
   /// Whether the struct is too large to pass by value, and lies in a buffer.
@@ -75,6 +84,7 @@ class Arguments {
 
   std::size_t add(std::string type, std::string name, std::size_t count, std::size_t size);
   std::size_t add(const Number& number);
+  void add_buffers(const KernelSpec& spec);
   void fit(const DeviceLimits& limits);
   void bind_sources(Filling& filling, std::span<const TextureView> frames) const;
   void bind_others(Filling& filling, const plan::Binding& binding, const HeldBuffers& held) const;
@@ -90,22 +100,17 @@ class Arguments {
   std::int64_t images_per_tile_;
   std::int64_t slices_per_image_;
 
-  std::vector<Buffer> buffers_;
+  std::vector<NamedBuffer> buffers_;
   std::vector<Field> fields_;
   /// The struct, with all that no run changes.
   std::vector<std::byte> values_;
-  std::vector<std::pair<int, std::size_t>> named_;
+  /// The parameters that a run may change, and where each lies.
+  std::vector<std::pair<int, std::size_t>> changing_;
   std::size_t target_at_ = 0;
   std::size_t scratch_at_ = 0;
   std::size_t firsts_at_ = 0;
   std::size_t round_at_ = 0;
-};
-
-/// A driver that is also told the arguments of each function that it has built.
-class ArgumentsReader {
- public:
-  virtual ~ArgumentsReader() = default;
-  virtual void read(const Function& function, const Arguments& arguments) = 0;
+  std::size_t records_at_ = 0;
 };
 
 }  // namespace texloom::gpu

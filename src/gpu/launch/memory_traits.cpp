@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "gpu/gather/prepared_copies.h"
-#include "plan/prepared.h"
+#include "plan/backend.h"
 
 namespace texloom::gpu {
 namespace {
@@ -22,7 +22,7 @@ int pixel_bytes(const plan::Access& access) {
 
 /// An OpenCL buffer is aligned, whatever its handle is.
 std::int64_t address_of(const plan::Surface& surface, const TextureView& view) {
-  const bool is_handle = view.device().kind() == Device::Kind::opencl;
+  const bool is_handle = view.device().backend().capabilities().has_handles;
   return surface.offset + (is_handle ? 0 : reinterpret_cast<std::intptr_t>(surface.data));
 }
 
@@ -62,8 +62,6 @@ bool is_wide(const TextureView& view) {
   });
 }
 
-bool is_wide(const TextureView* list) { return list != nullptr && is_wide(*list); }
-
 struct FlatAxis {
   std::int64_t length;
   std::int64_t source;
@@ -102,6 +100,7 @@ int channel_alignment_of(const TextureView& view, const plan::Access& access) {
 int channel_alignment_of(const plan::Binding& binding, const plan::Pass& pass) {
   const auto* separable = std::get_if<plan::Separable>(&pass.taps);
   if (separable == nullptr || separable->factor == 0 || pass.channel_planes == 1 ||
+      pass.mirrors() ||
       pass.source.texture.layout.is_slices4() != pass.target.texture.layout.is_slices4()) {
     return 0;
   }
@@ -119,11 +118,8 @@ void find_copies(const plan::Pass& pass, const TextureView& source, MemoryTraits
   memory.has_cells = prepared != nullptr && prepared->cells;
   if (!gather->allows_hardware) return;
   memory.has_image = prepared != nullptr && prepared->image;
-  memory.is_pitched_image = source.device().kind() != Device::Kind::opencl && pitched_image(source);
-}
-
-std::optional<TextureView> dense_view(const std::optional<TextureDescription>& description) {
-  return description ? std::optional(TextureView(&nowhere, *description)) : std::nullopt;
+  memory.is_pitched_image =
+      !source.device().backend().capabilities().has_handles && pitched_image(source);
 }
 
 }  // namespace
@@ -133,13 +129,23 @@ std::int64_t channels_together(const plan::Access& access) {
 }
 
 bool has_parameters(const plan::Pass& pass, ir::Varies varies) {
-  return std::ranges::any_of(pass.parameters,
-                             [&](const ir::Parameter& each) { return each.varies == varies; });
+  return std::ranges::any_of(pass.parameters, [&](const ir::Parameter& each) {
+    return each.varies == varies ||
+           (varies == ir::Varies::by_channel_plane && each.cell && each.cell->by_channel_plane);
+  });
+}
+
+std::optional<std::size_t> array_of(const ir::Parameter& parameter, const plan::Pass& pass,
+                                    const MemoryTraits& memory) {
+  for (std::size_t i = 0; parameter.cell && i < pass.operands.size(); ++i) {
+    if (memory.arrays[i] && pass.operands[i].slot == parameter.cell->slot) return i;
+  }
+  return std::nullopt;
 }
 
 Classifier::Classifier(const plan::Pass& pass) : pass_(pass) {
   for (const plan::Geometry& image : pass.geometry) origin_bits_ |= image.source.origin[0];
-  if (!std::holds_alternative<plan::Point>(pass.taps) || pass.geometry.size() > 1 ||
+  if (!std::holds_alternative<plan::Point>(pass.taps) || pass.geometry_by_image || pass.mirrors() ||
       pass.separate_sources || pass.source.texture.format.yuv || pass.ops.uses(ir::Op::position)) {
     return;
   }
@@ -156,13 +162,38 @@ MemoryTraits Classifier::operator()(const plan::Binding& binding) const {
     if (other.form != memory.source.form) memory.source.form = Form::strided;
     memory.source.alignment = std::min(memory.source.alignment, other.alignment);
   }
-  memory.wide_offsets =
-      is_wide(binding.target) || is_wide(binding.point_list) || is_wide(binding.layer_list) ||
-      std::ranges::any_of(binding.sources, [](const TextureView& view) { return is_wide(view); });
+  if (pass_.mirror[0]) {
+    memory.target.form = Form::strided;
+    memory.target.alignment = size_of(pass_.target.type);
+  }
+  memory.wide_offsets = is_wide(binding.target) || std::ranges::any_of(binding.sources, is_wide);
+  for (std::size_t i = 0; i < binding.operands.size(); ++i) {
+    const TextureView* operand = binding.operands[i];
+    if (operand == nullptr) continue;
+    memory.wide_offsets = memory.wide_offsets || is_wide(*operand);
+    if (pass_.operands[i].slot) memory.arrays[i] = operand->description().format.type;
+  }
   memory.channel_alignment = channel_alignment_of(binding, pass_);
   find_copies(pass_, binding.sources[0], memory);
   if (most_flatness_ != Flatness::rows) find_flatness(binding, memory);
+  if (pass_.any_size) coarsen(memory);
   return memory;
+}
+
+// Each width has its own alignment. Only a long row has a good one whatever its length, and only
+// a gather of bytes gains enough from whole words to have one more kernel for them.
+void Classifier::coarsen(MemoryTraits& memory) const {
+  const bool keeps_words = std::holds_alternative<plan::Gather>(pass_.taps) &&
+                           pass_.blends_bytes() && memory.source.alignment >= 4 &&
+                           memory.target.alignment >= 4;
+  lower_to_pixel(memory.source, pass_.source);
+  lower_to_pixel(memory.target, pass_.target);
+  for (AccessTraits* access : {&memory.source, &memory.target}) {
+    if (keeps_words) access->alignment = std::max(access->alignment, 4);
+  }
+  if (memory.flatness == Flatness::rows) return;
+  if (memory.flat_source_alignment < 16) memory.flat_source_alignment = size_of(pass_.source.type);
+  if (memory.flat_target_alignment < 16) memory.flat_target_alignment = size_of(pass_.target.type);
 }
 
 // Frames of mixed sizes have mixed alignments, so a list is not worth more than one kernel.
@@ -217,18 +248,13 @@ DenseBinding::DenseBinding(const plan::Pass& pass) : target_(&nowhere, pass.targ
   if (pass.separate_sources) source.extent.batch = 1;
   sources_.assign(pass.separate_sources ? static_cast<std::size_t>(pass.images()) : 1,
                   TextureView(&nowhere, source));
-  if (const auto* gather = std::get_if<plan::Gather>(&pass.taps)) {
-    point_list_ = dense_view(gather->point_list);
-    layer_list_ = dense_view(gather->layer_list);
+  for (const plan::Operand& operand : pass.operands) {
+    operands_.push_back(operand.slot ? nullptr : &lists_.emplace_back(&nowhere, operand.texture));
   }
 }
 
 plan::Binding DenseBinding::get() const {
-  return {.sources = sources_,
-          .target = target_,
-          .point_list = point_list_ ? &*point_list_ : nullptr,
-          .layer_list = layer_list_ ? &*layer_list_ : nullptr,
-          .parameters = parameters_};
+  return {.sources = sources_, .target = target_, .operands = operands_, .parameters = parameters_};
 }
 
 }  // namespace texloom::gpu

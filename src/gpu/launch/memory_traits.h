@@ -3,7 +3,9 @@
 // What kernels are specialised on in the memory of a run. Pointers and strides that keep these
 // traits need no new kernel.
 
+#include <array>
 #include <cstdint>
+#include <list>
 #include <optional>
 #include <vector>
 
@@ -46,8 +48,15 @@ struct MemoryTraits {
   bool has_image = false;
   bool is_pitched_image = false;
 
+  /// For each operand that is an array on the device, its type.
+  std::array<std::optional<Type>, plan::max_operands> arrays{};
+
   bool operator==(const MemoryTraits&) const = default;
 };
+
+/// The operand that a kernel reads the parameter from, if its array lies on the device.
+std::optional<std::size_t> array_of(const ir::Parameter& parameter, const plan::Pass& pass,
+                                    const MemoryTraits& memory);
 
 /// Holds what classifying needs of a pass, so that a run pays only for its own strides.
 class Classifier {
@@ -57,6 +66,7 @@ class Classifier {
 
  private:
   AccessTraits classify_source(const TextureView& view) const;
+  void coarsen(MemoryTraits& memory) const;
   void find_flatness(const plan::Binding& binding, MemoryTraits& memory) const;
 
   const plan::Pass& pass_;
@@ -65,7 +75,7 @@ class Classifier {
   Flatness most_flatness_ = Flatness::rows;
 };
 
-/// Dense, aligned textures with no memory, as `explain()` and exported kernels assume them.
+/// Dense, aligned textures with no memory, as `explain()` assumes them. Arrays lie on the host.
 class DenseBinding {
  public:
   explicit DenseBinding(const plan::Pass& pass);
@@ -74,8 +84,8 @@ class DenseBinding {
  private:
   std::vector<TextureView> sources_;
   TextureView target_;
-  std::optional<TextureView> point_list_;
-  std::optional<TextureView> layer_list_;
+  std::list<TextureView> lists_;
+  std::vector<const TextureView*> operands_;
   Parameters parameters_;
 };
 

@@ -82,7 +82,11 @@ void cover(KernelSpec& spec, const Task& task, const plan::Int3& size, const Til
   spec.threads = static_cast<int>(
       std::bit_floor(static_cast<unsigned>(std::min(spec.threads, task.limits.max_threads))));
   const int plane_bits = spec.channel_planes_per_tile > 1 ? 0 : channel_bits(task);
-  const Split split = split_threads(spec.threads, plane_bits, size, shape);
+  const Split usual = split_threads(spec.threads, plane_bits, roomy(size), shape);
+  const auto is_long = [](std::int64_t length) { return length == 1 || length >= 16; };
+  const Split split = task.pass.any_size && std::ranges::all_of(size, is_long)
+                          ? usual
+                          : split_threads(spec.threads, plane_bits, size, shape);
   const bool along_x = split.items_along_x;
   const plan::Int3 tile{std::int64_t{along_x ? shape.items : 1} << split.x_bits,
                         std::int64_t{along_x ? 1 : shape.items} << split.y_bits,
@@ -92,7 +96,7 @@ void cover(KernelSpec& spec, const Task& task, const plan::Int3& size, const Til
   }
   spec.channel_planes_per_tile <<= split.channel_plane_bits;
 
-  const bool is_fixed = split == split_threads(spec.threads, plane_bits, roomy(size), shape);
+  const bool is_fixed = split == usual;
   spec.define("ITEMS", shape.items);
   for (const Number& number : {Number{"channel_plane_bits", split.channel_plane_bits},
                                {"x_bits", split.x_bits},
@@ -111,11 +115,11 @@ void cover(KernelSpec& spec, const Task& task, const plan::Int3& size, const Til
 
 bool images_share_taps(const plan::Pass& pass) {
   if (const auto* gather = std::get_if<plan::Gather>(&pass.taps)) {
-    if (gather->layered || (gather->point_list && gather->point_list->extent.batch > 1)) {
-      return false;
-    }
+    const TextureDescription* points = pass.list(gather->points);
+    if (gather->layered || (points != nullptr && points->extent.batch > 1)) return false;
   }
-  return pass.images() > 1 && pass.geometry.size() == 1 && !pass.separate_sources &&
+  const bool is_batch = pass.any_size ? pass.source.texture.layout.has('n') : pass.images() > 1;
+  return is_batch && !pass.geometry_by_image && !pass.separate_sources &&
          !has_parameters(pass, ir::Varies::by_image);
 }
 

@@ -31,12 +31,12 @@ void add_threshold(KernelSpec& spec, const median::KeyRules& rules) {
 
 MedianTask::MedianTask(const Task& task)
     : Task(task),
-      window(std::get<plan::Window>(pass.taps).size),
-      rules(pass.tap_type, std::get<plan::Window>(pass.taps)),
+      window(std::get<plan::Stencil>(pass.taps).footprint),
+      rules(pass.tap_type, std::get<plan::Stencil>(pass.taps)),
       writes_samples(median::writes_samples(pass) && pass.padding.empty()) {}
 
 KernelSpec MedianTask::spec(median::Method method) const {
-  const Border border = std::get<plan::Window>(pass.taps).border;
+  const Border border = std::get<plan::Stencil>(pass.taps).border;
   KernelSpec spec{.method = std::string(median::describe(method)),
                   .memory = for_single_pixels(memory, pass),
                   .code = "#define KEY_TYPE " + type_macro(rules.type) + "\n"};

@@ -1,4 +1,4 @@
-// Any resize, one result at a time, with its taps from a table.
+// Any resize, one result at a time, with its taps from a table or computed.
 
 #include <algorithm>
 
@@ -45,6 +45,19 @@ std::vector<std::uint32_t> taps_table(const plan::Separable& separable, int unro
 }
 
 }  // namespace
+
+KernelSpecs resize_computed(const Task& task) {
+  if (!computes_taps(task.pass)) return {};
+  const auto& separable = std::get<plan::Separable>(task.pass.taps);
+  const int taps = separable.nearest ? 1 : has_two_taps(separable.resampling) ? 2 : 0;
+  const bool is_volume = task.pass.source.texture.layout.spatial_rank() == 3;
+  KernelSpec spec = each_pixel(task, {.items = taps == 0 || is_volume ? 1 : 4, .width = 32});
+  spec.method = "single pixels, computed taps";
+  spec.define("TAPS", taps);
+  spec.define("ROUNDS_EACH_AXIS", separable.rounds_each_axis ? 1 : 0);
+  add_footprints(spec, task.pass);
+  return {std::move(spec)};
+}
 
 KernelSpecs resize_general(const Task& task) {
   const auto& separable = std::get<plan::Separable>(task.pass.taps);

@@ -80,6 +80,7 @@ INLINE void sum_texels(PRIVATE Sums* sums, const PRIVATE Image* image, Axis axis
 INLINE void run(const PRIVATE Call* call) {
   Image image;
   open_image(&image, call, call->image, call->channel_plane);
+  compute_axes(call, &image, false);
   const Tile tile = open_tile(call, &image);
   const Axis across = open_axis(call, &image, 0), down = open_axis(call, &image, 1);
   const int bits = call->arguments->width_bits;

@@ -98,7 +98,7 @@ bool overshoots(const plan::Separable& separable) {
 
 Reach reach_of(const plan::Pass& pass) {
   const auto& separable = std::get<plan::Separable>(pass.taps);
-  int taps = most_taps(separable, 0);
+  int taps = Spans(pass).taps(0);
   for (const auto& axes : separable.axes) {
     const std::vector<int> ends = row_ends(axes[1]);
     for (std::size_t d = 0; d < ends.size(); ++d) taps = std::max(taps, ends[d] - axes[1].first[d]);
@@ -131,10 +131,10 @@ KernelSpecs resize_strips(const Task& task) {
   const plan::Pass& pass = task.pass;
   const auto& separable = std::get<plan::Separable>(pass.taps);
   const plan::Int3 size = largest_target(pass);
-  if (separable.nearest || task.memory.source.channel_planes_are_inner ||
+  if (separable.nearest || computes_taps(pass) || task.memory.source.channel_planes_are_inner ||
       task.memory.target.channel_planes_are_inner ||
       pass.source.texture.layout.spatial_rank() != 2 || size[0] < warp_threads ||
-      task.limits.max_threads < strip_threads || !reads_densely(separable, 1, 1)) {
+      task.limits.max_threads < strip_threads || !Spans(pass).are_dense(1, 1)) {
     return {};
   }
   const Reach reach = reach_of(pass);

@@ -94,12 +94,56 @@ KernelSpec tiled_spec(const Task& task) {
   return spec;
 }
 
+/// What a tile spends on computing its taps.
+class ComputedAxes {
+ public:
+  ComputedAxes(const plan::Pass& pass, const Spans& spans) {
+    const bool rounds = std::get<plan::Separable>(pass.taps).rounds_each_axis;
+    if (!computes_taps(pass)) return;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      rows_[axis] = 3 + round_up(spans.taps(axis), rounds ? 4 : 1);
+    }
+    word_cost_ = rounds ? 100 : 30;
+  }
+
+  /// The shared memory of each axis, in words.
+  plan::Int3 words(const Tile& tile) const {
+    if (word_cost_ == 0) return {};
+    return {1 + rows_[0] * tile.width, 1 + rows_[1] * tile.height, 1 + rows_[2]};
+  }
+
+  std::int64_t bytes(const Tile& tile) const {
+    const auto [x, y, z] = words(tile);
+    return 4 * (x + y + z);
+  }
+
+  std::int64_t cost(const Tile& tile, int threads) const {
+    return bytes(tile) / 4 * word_cost_ / threads;
+  }
+
+ private:
+  plan::Int3 rows_{};
+  std::int64_t word_cost_ = 0;
+};
+
 KernelSpecs finish(KernelSpec spec, const plan::Pass& pass, const Tile& tile,
-                   const std::array<Weights, 3>& kinds) {
+                   const ComputedAxes& axes, const std::array<Weights, 3>& kinds) {
   const plan::Int3 size = largest_target(pass);
   spec.tiles = {ceil_div(size[0], tile.width), ceil_div(size[1], tile.height), size[2]};
   spec.number("width_bits", bits_of(tile.width));
   spec.number("height_bits", bits_of(tile.height));
+  spec.define("COMPUTES_TAPS", computes_taps(pass) ? 1 : 0);
+  if (computes_taps(pass)) {
+    // They lie at the end of the shared memory.
+    std::int64_t start = spec.shared_bytes / 4;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      spec.number(std::string{"xyz"[axis]} + "_axis", start -= axes.words(tile)[axis]);
+    }
+    spec.method += ", computed taps";
+    spec.define("ROUNDS_EACH_AXIS", kinds[0] == Weights::pillow ? 1 : 0);
+    add_footprints(spec, pass);
+    return {std::move(spec)};
+  }
   const Table table = axes_table(std::get<plan::Separable>(pass.taps), kinds);
   if (table.size() >> 31 != 0) return {};
   spec.set_table(table);
@@ -127,30 +171,33 @@ KernelSpecs resize_vertical_first(const Task& task) {
   const auto& separable = std::get<plan::Separable>(pass.taps);
   const int rank = pass.source.texture.layout.spatial_rank();
   const bool is_bytes = is_packed_bytes(task) && rank < 3;
-  const bool has_few_taps =
-      rank < 3 && std::max(most_taps(separable, 0), most_taps(separable, 1)) <= 2;
   if (separable.nearest || separable.rounds_each_axis ||
-      task.memory.source.channel_planes_are_inner || has_few_taps ||
-      !reads_densely(separable, 0, is_bytes ? 2 : 1)) {
+      task.memory.source.channel_planes_are_inner || !knows_lengths(task)) {
     return {};
   }
+  const Spans spans(pass);
+  const bool has_few_taps = computes_taps(pass) ? has_two_taps(separable.resampling)
+                                                : std::max(spans.taps(0), spans.taps(1)) <= 2;
+  if ((rank < 3 && has_few_taps) || !spans.are_dense(0, is_bytes ? 2 : 1)) return {};
+  const ComputedAxes axes(pass, spans);
   const std::int64_t channels = pass.tap_channels();
   const std::int64_t chunk = is_bytes ? 8 : 4 * channels;
-  const std::int64_t x_taps = most_taps(separable, 0);
-  const std::int64_t y_taps = std::int64_t{most_taps(separable, 1)} * most_taps(separable, 2);
+  const std::int64_t x_taps = spans.taps(0);
+  const std::int64_t y_taps = std::int64_t{spans.taps(1)} * spans.taps(2);
 
   KernelSpec spec = tiled_spec(task);
   const auto pitch_of = [&](const Tile& tile) {
-    const std::int64_t span = widest_span(separable, 0, static_cast<std::size_t>(tile.width));
+    const std::int64_t span = spans.widest(0, tile.width);
     return round_up(span * channels + chunk - 1, chunk);
   };
   const auto cost = [&](const Tile& tile) -> std::optional<std::int64_t> {
     const std::int64_t pitch = pitch_of(tile);
-    if (4 * pitch * tile.height > spec.shared_bytes) return std::nullopt;
+    if (4 * pitch * tile.height + axes.bytes(tile) > spec.shared_bytes) return std::nullopt;
     const std::int64_t chunks = ceil_div(pitch / chunk, spec.threads / tile.height);
     const std::int64_t blocks = ceil_div(tile.width * tile.height, spec.threads);
     const std::int64_t narrowness = 1 + 16 / tile.width;
-    return setup_cost + chunks * chunk * (y_taps * (is_bytes ? 1 : 3) + 3) +
+    return setup_cost + axes.cost(tile, spec.threads) +
+           chunks * chunk * (y_taps * (is_bytes ? 1 : 3) + 3) +
            blocks * channels * (3 * x_taps + 6 * narrowness);
   };
   const std::optional<Tile> tile =
@@ -163,7 +210,7 @@ KernelSpecs resize_vertical_first(const Task& task) {
   spec.memory.source.alignment = chunk_alignment(task, is_bytes ? static_cast<int>(chunk) : 16);
   spec.number("pitch", pitch_of(*tile));
   return finish(
-      std::move(spec), pass, *tile,
+      std::move(spec), pass, *tile, axes,
       {Weights::floats, is_bytes ? Weights::short_pairs : Weights::floats, Weights::floats});
 }
 
@@ -172,19 +219,22 @@ KernelSpecs resize_horizontal_first(const Task& task) {
   const auto& separable = std::get<plan::Separable>(pass.taps);
   if (separable.nearest || !separable.rounds_each_axis ||
       task.memory.source.channel_planes_are_inner ||
-      pass.source.texture.layout.spatial_rank() != 2) {
+      pass.source.texture.layout.spatial_rank() != 2 || !knows_lengths(task)) {
     return {};
   }
-  const std::int64_t x_taps = most_taps(separable, 0);
-  const std::int64_t y_taps = most_taps(separable, 1);
+  const Spans spans(pass);
+  const ComputedAxes axes(pass, spans);
+  const std::int64_t x_taps = spans.taps(0);
+  const std::int64_t y_taps = spans.taps(1);
   constexpr int rows = 4;
   KernelSpec spec = tiled_spec(task);
-  spec.shared_bytes /= 2;
+  if (!computes_taps(pass)) spec.shared_bytes /= 2;
   const auto cost = [&](const Tile& tile) -> std::optional<std::int64_t> {
-    const std::int64_t span = widest_span(separable, 1, static_cast<std::size_t>(tile.height));
-    if (4 * span * tile.width > spec.shared_bytes) return std::nullopt;
+    const std::int64_t span = spans.widest(1, tile.height);
+    if (4 * span * tile.width + axes.bytes(tile) > spec.shared_bytes) return std::nullopt;
     const std::int64_t at_once = spec.threads / tile.width;
-    return setup_cost + ceil_div(span, at_once * rows) * rows * (12 * x_taps + 20) +
+    return setup_cost + axes.cost(tile, spec.threads) +
+           ceil_div(span, at_once * rows) * rows * (12 * x_taps + 20) +
            ceil_div(tile.height, at_once) * (8 * y_taps + 30);
   };
   // Wide tiles keep a warp within one row; narrow ones leave room for tall columns.
@@ -197,7 +247,8 @@ KernelSpecs resize_horizontal_first(const Task& task) {
   spec.method = "tiles, horizontal first with integer weights";
   spec.define("BYTES", is_packed_bytes(task) ? 1 : 0);
   spec.define("ROWS", rows);
-  return finish(std::move(spec), pass, *tile, {Weights::pillow, Weights::pillow, Weights::pillow});
+  return finish(std::move(spec), pass, *tile, axes,
+                {Weights::pillow, Weights::pillow, Weights::pillow});
 }
 
 }  // namespace texloom::gpu

@@ -15,7 +15,7 @@ constexpr int max_run = 16;
 int whole_factor(const plan::Pass& pass) {
   const plan::Geometry& image = pass.geometry[0];
   const bool is_whole =
-      pass.geometry.size() == 1 && image.placement == plan::Region{{}, image.target};
+      !pass.geometry_by_image && image.placement == plan::Region{{}, image.target};
   const int factor = std::get<plan::Separable>(pass.taps).factor;
   return is_whole && factor > 1 && factor <= max_run ? factor : 0;
 }

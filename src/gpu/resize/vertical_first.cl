@@ -59,7 +59,7 @@ INLINE void sum_chunk(SHARED float* out, const PRIVATE Image* image, Rows rows, 
   const SourcePlane plane = image->source[0];
   const GLOBAL uchar* top = texel_address(plane, 0, rows.first, 0) + start;
   const int last = rows.count - 1;
-  const float unit = weight_unit(rows.axis);
+  const float unit = weight_unit(rows.axis, rows.result);
   if (!may_load_chunk(plane, top) || !may_load_chunk(plane, top + last * plane.y)) {
     const int samples = min(CHUNK, image->geometry.source_size[0] * SOURCE_CHANNELS - start);
     DO_NOT_UNROLL for (int i = 0; i < samples; ++i) {
@@ -74,16 +74,16 @@ INLINE void sum_chunk(SHARED float* out, const PRIVATE Image* image, Rows rows, 
   }
 
   int sums[CHUNK] = {0};
-  const GLOBAL uint* weights = first_weight(rows.axis, rows.result);
+  const AXIS_MEMORY uint* weights = first_weight(rows.axis, rows.result);
   uint upper[CHUNK / 4], lower[CHUNK / 4];
   if (rows.count % 2 == 1) {
     load_chunk(upper, plane, top + last * plane.y);
-    add_rows(sums, READ(uint, weights + last / 2 * rows.axis.results), upper, upper);
+    add_rows(sums, READ_AXIS(weights + last / 2 * rows.axis.results), upper, upper);
   }
   UNROLL_TWICE for (int left = rows.count >> 1; left > 0; --left) {
     load_chunk(upper, plane, top);
     load_chunk(lower, plane, top + plane.y);
-    add_rows(sums, READ(uint, weights), upper, lower);
+    add_rows(sums, READ_AXIS(weights), upper, lower);
     top += 2 * plane.y;
     weights += rows.axis.results;
   }
@@ -142,10 +142,10 @@ INLINE void sum_chunk(SHARED float* out, const PRIVATE Image* image, Rows rows, 
 INLINE Pixel sum_along_row(const SHARED float* sums, int start, Axis axis, int result) {
   const SHARED float* tap = sums + (first_tap(axis, result) * TAP_CHANNELS - start);
   const int count = count_of_taps(axis, result);
-  const GLOBAL uint* weights = first_weight(axis, result);
+  const AXIS_MEMORY uint* weights = first_weight(axis, result);
   Pixel sum = {{0}};
   UNROLL_FOUR_TIMES for (int k = 0; k < count; ++k) {
-    const float weight = as_float(READ(uint, weights));
+    const float weight = as_float(READ_AXIS(weights));
     weights += axis.results;
     UNROLL for (int l = 0; l < TAP_CHANNELS; ++l) {
       sum.channel[l] = plus_weighted(sum.channel[l], weight, tap[k * TAP_CHANNELS + l]);
@@ -158,6 +158,7 @@ INLINE void run(const PRIVATE Call* call) {
   UNIFORM Arguments* a = call->arguments;
   Image image;
   open_image(&image, call, call->image, call->channel_plane);
+  compute_axes(call, &image, BYTES);
   const Tile tile = open_tile(call, &image);
   const int z = call->tile[2];
   const bool is_in_image = is_in_target(&image, tile.x, tile.y, z);

@@ -21,11 +21,42 @@ int short_bits(const plan::AxisTaps& axis);
 /// Two such weights in each word. They add up to exactly 1.
 Table short_pairs(std::span<const double> weights, int bits);
 
-/// The most texels that any `length` neighbouring results read along an axis.
-std::int64_t widest_span(const plan::Separable& separable, std::size_t axis, std::size_t length);
-int most_taps(const plan::Separable& separable, std::size_t axis);
-/// Whether the results of an axis read at least one in `share` of the texels that they span.
-bool reads_densely(const plan::Separable& separable, std::size_t axis, int share);
+/// Whether the kernel computes the taps, for want of tables.
+inline bool computes_taps(const plan::Pass& pass) {
+  return std::get<plan::Separable>(pass.taps).axes.empty();
+}
+
+/// Whatever the sizes.
+inline bool has_two_taps(const plan::Resampling& resampling) {
+  return resampling.filter == Filter::linear && !resampling.antialias;
+}
+
+/// Includes `resize/footprints.cl`, and gives it what it needs besides `ROUNDS_EACH_AXIS`.
+void add_footprints(KernelSpec& spec, const plan::Pass& pass);
+
+/// Whether the host knows the lengths that are resized.
+bool knows_lengths(const Task& task);
+
+/// How many texels the results of an axis read, at most.
+class Spans {
+ public:
+  explicit Spans(const plan::Pass& pass);
+
+  /// Those of any `length` neighbouring results.
+  std::int64_t widest(std::size_t axis, std::int64_t length) const;
+  int taps(std::size_t axis) const { return static_cast<int>(widest(axis, 1)); }
+  /// Whether they read at least one in `share` of the texels that they span.
+  bool are_dense(std::size_t axis, int share) const {
+    return widest(axis, 8) <= std::int64_t{8} * share * taps(axis);
+  }
+
+ private:
+  const plan::Separable& separable_;
+  /// Without tables: the longest step from result to result, reach of a filter, and source.
+  std::array<double, 3> step_{};
+  std::array<double, 3> reach_{};
+  plan::Int3 size_{};
+};
 
 /// Whether the taps are bytes, as stored.
 bool reads_bytes(const plan::Pass& pass);

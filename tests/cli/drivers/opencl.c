@@ -79,7 +79,7 @@ static cl_program idle_program(cl_context context, cl_int* status) {
   if (!program) {
     const char* source =
         "kernel void texloom_point() {} kernel void texloom_separable() {} "
-        "kernel void texloom_gather() {} kernel void texloom_window() {}";
+        "kernel void texloom_gather() {} kernel void texloom_median() {}";
     program = REAL(clCreateProgramWithSource)(context, 1, &source, NULL, NULL);
     REAL(clBuildProgram)(program, 0, NULL, "", NULL, NULL);
   }
@@ -92,8 +92,8 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
   const char* entry = strstr(sources[0], "void texloom_");
   const char* shared = strstr(entry, "uint4 shared[");
   declared_memory = shared ? 16 * strtoul(strchr(shared, '[') + 1, NULL, 10) : 0;
-  if (strstr(entry, "texloom_window") && has("crash")) abort();
-  if (strstr(entry, "texloom_window") && has("stop")) raise(SIGTERM);
+  if (strstr(entry, "texloom_median") && has("crash")) abort();
+  if (strstr(entry, "texloom_median") && has("stop")) raise(SIGTERM);
   if (has("idle")) return idle_program(context, status);
   const char* source = has("broken") ? "no such type;" : sources[0];
   return REAL(clCreateProgramWithSource)(context, count, &source, lengths, status);

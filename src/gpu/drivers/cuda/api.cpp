@@ -1,8 +1,8 @@
 #include "gpu/drivers/cuda/api.h"
 
-#include <dlfcn.h>
-
 #include <filesystem>
+
+#include "os/library.h"
 
 namespace texloom::gpu::cuda {
 namespace {
@@ -20,11 +20,13 @@ std::string describe(const Api& cu, Result result) {
 
 /// Returns why there are no devices.
 std::string start(Api& cu) {
-  void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) return fmt::format("no NVIDIA driver is installed ({})", dlerror());
-  cu.get_address =
-      reinterpret_cast<decltype(cu.get_address)>(dlsym(library, "cuGetProcAddress_v2"));
-  if (cu.get_address == nullptr) return "the NVIDIA driver is older than 525 (CUDA 12.0)";
+  const os::Library library("libcuda.so.1");
+  if (!library.absence().empty()) {
+    return fmt::format("no NVIDIA driver is installed ({})", library.absence());
+  }
+  const char* const entry = "cuGetProcAddress_v2";
+  if (!library.resolve(cu.get_address, entry))
+    return "the NVIDIA driver is older than 525 (CUDA 12.0)";
 
   const char* missing = nullptr;
   const auto resolve = [&]<class Pointer>(Pointer& function, const char* name) {
@@ -42,12 +44,10 @@ std::string start(Api& cu) {
            "CUDA; start workers with \"spawn\"";
   }
   if (result != success) return "the NVIDIA driver does not start: " + describe(cu, result);
-  Lifetime<Api>::begin();
+  os::Lifetime<Api>::begin();
   cu.cuDriverGetVersion(&cu.version);
-  Dl_info found{};
-  dladdr(reinterpret_cast<void*>(cu.get_address), &found);
   std::error_code ignored;
-  cu.file = std::filesystem::canonical(found.dli_fname, ignored).filename().string();
+  cu.file = std::filesystem::canonical(library.file_of(entry), ignored).filename().string();
   cu.cuDeviceGetCount(&cu.devices);
   return cu.devices == 0 ? "the NVIDIA driver finds no GPU" : "";
 }
@@ -77,7 +77,7 @@ void raise(Result result, std::string_view action) {
 }
 
 Current::Current(void* context) {
-  Lifetime<Api>::check("cuda");
+  os::Lifetime<Api>::check("cuda");
   void* current = nullptr;
   api().cuCtxGetCurrent(&current);
   pushed_ = current != context && api().cuCtxPushCurrent(context) == success;

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "gpu/drivers/fork_guard.h"
+#include "os/lifetime.h"
 
 namespace texloom::gpu::cuda {
 

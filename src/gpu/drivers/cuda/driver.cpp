@@ -1,6 +1,7 @@
 #include "gpu/drivers/driver.h"
 
 #include <array>
+#include <atomic>
 #include <map>
 #include <mutex>
 
@@ -33,7 +34,7 @@ class Module final : public Function, public std::enable_shared_from_this<Module
   }
 
   ~Module() override {
-    if (!Lifetime<Api>::may_release()) return;
+    if (!os::Lifetime<Api>::may_release()) return;
     // CUDA lets queued launches finish before it unloads their code.
     const OutsideCapture scope(context_);
     api().cuModuleUnload(module_);
@@ -98,7 +99,8 @@ void synchronize(void* context, void* stream) {
 class CudaDriver final : public Driver {
  public:
   explicit CudaDriver(int index)
-      : index_(index),
+      : Driver({.kind = Device::Kind::cuda, .api = "cuda", .captures = true}),
+        index_(index),
         device_(device_at(index)),
         context_(primary_context(device_)),
         heap_(context_, device_, attribute(Attribute::memory_pools, device_) != 0),
@@ -125,7 +127,6 @@ class CudaDriver final : public Driver {
     check(api().cuEventCreate(&order_event_, event_without_timing), "create an event");
   }
 
-  Device::Kind kind() const override { return Device::Kind::cuda; }
   int index() const override { return index_; }
   std::string hardware() const override { return hardware_; }
   const DeviceLimits& limits() const override { return limits_; }
@@ -143,7 +144,7 @@ class CudaDriver final : public Driver {
 
   std::shared_ptr<const Function> build(const std::string& source,
                                         const std::string& entry) override {
-    Lifetime<Api>::check("cuda");
+    os::Lifetime<Api>::check("cuda");
     release_from_graphs();
     return functions_.find(cache_key({source, entry}), [&] { return load(source, entry); });
   }
@@ -171,13 +172,21 @@ class CudaDriver final : public Driver {
     void* stream = nullptr;
     check(api().cuStreamCreate(&stream, stream_non_blocking), "create a stream");
     return {stream, [context = context_](void* made) {
-              if (!Lifetime<Api>::may_release()) return;
+              if (!os::Lifetime<Api>::may_release()) return;
               const OutsideCapture destroying(context);
               api().cuStreamDestroy(made);
             }};
   }
 
   void wait(void* stream) override { synchronize(context_, stream); }
+
+  detail::QueueId queue_id(void* stream) override {
+    constexpr std::uintptr_t per_thread_stream = 2;
+    // Unlike a thread's id, its number is never used again.
+    static std::atomic<std::uint64_t> threads = 0;
+    thread_local const std::uint64_t thread = ++threads;
+    return {stream, reinterpret_cast<std::uintptr_t>(stream) == per_thread_stream ? thread : 0};
+  }
 
   bool is_capturing(void* stream) override {
     if (is_default(stream)) return false;
@@ -257,14 +266,14 @@ struct OpenDevices {
 };
 
 void require_driver() {
-  Lifetime<Api>::check("cuda");
+  os::Lifetime<Api>::check("cuda");
   if (api().devices == 0) fail("cuda", "{}", api().absence);
 }
 
 }  // namespace
 }  // namespace cuda
 
-int cuda_device_count() { return Lifetime<cuda::Api>::is_forked() ? 0 : cuda::api().devices; }
+int cuda_device_count() { return os::Lifetime<cuda::Api>::is_forked() ? 0 : cuda::api().devices; }
 
 std::shared_ptr<detail::Backend> cuda_backend(int index) {
   cuda::require_driver();
@@ -289,7 +298,7 @@ void wait_for_cuda_stream(void* stream) {
     return;
   }
   // A forked child has queued nothing.
-  if (Lifetime<cuda::Api>::is_forked()) return;
+  if (os::Lifetime<cuda::Api>::is_forked()) return;
   auto& open = cuda::OpenDevices::get();
   std::unique_lock lock(open.mutex);
   const auto drivers = open.drivers;

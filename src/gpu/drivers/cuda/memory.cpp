@@ -18,7 +18,7 @@ class Plain final : public detail::Allocation, public std::enable_shared_from_th
   Plain(void* context, void* data, Result (*free)(void*))
       : context_(context), data_(data), free_(free) {}
   ~Plain() override {
-    if (!Lifetime<Api>::may_release()) return;
+    if (!os::Lifetime<Api>::may_release()) return;
     const OutsideCapture scope(context_);
     free_(data_);
   }
@@ -44,7 +44,7 @@ class Heap::Block final : public detail::Allocation, public std::enable_shared_f
   Block(Heap& heap, void* data) : heap_(heap), data_(data), uses_(heap.context_) {}
 
   ~Block() override {
-    if (!Lifetime<Api>::may_release()) return;
+    if (!os::Lifetime<Api>::may_release()) return;
     const OutsideCapture scope(heap_.context_);
     uses_.precede(heap_.free_stream_);
     if (!used_on_default_) {

@@ -1,7 +1,5 @@
 #include "gpu/drivers/cuda/nvrtc.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
@@ -12,6 +10,7 @@
 
 #include "core/refuse.h"
 #include "gpu/backends.h"
+#include "os/library.h"
 
 namespace texloom::gpu {
 namespace {
@@ -52,12 +51,10 @@ struct Nvrtc {
 
 /// Null if `path` is not an NVRTC.
 std::unique_ptr<Nvrtc> load(const fs::path& path) {
-  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) return nullptr;
+  const os::Library library(path);
   bool whole = true;
-  const auto resolve = [&]<class Pointer>(Pointer& function, const char* name) {
-    function = reinterpret_cast<Pointer>(dlsym(library, name));
-    whole = whole && function != nullptr;
+  const auto resolve = [&](auto& function, const char* name) {
+    whole = library.resolve(function, name) && whole;
   };
   auto nvrtc = std::make_unique<Nvrtc>();
   int (*get_version)(int*, int*) = nullptr;
@@ -85,13 +82,11 @@ std::unique_ptr<Nvrtc> load(const fs::path& path) {
   int minor = 0;
   get_version(&major, &minor);
   nvrtc->has_large_arguments = major > 12 || minor > 0;
-  Dl_info found{};
-  dladdr(reinterpret_cast<void*>(get_version), &found);
-  const fs::path file = found.dli_fname;
+  const fs::path file = library.file_of("nvrtcVersion");
   // NVRTC asks for its builtins by name alone, which fails outside the system's folders unless they
   // are loaded already.
   const std::string builtins = fmt::format("libnvrtc-builtins.so.{}.{}", major, minor);
-  dlopen((file.parent_path() / builtins).c_str(), RTLD_NOW | RTLD_LOCAL);
+  const os::Library loaded(file.parent_path() / builtins);
   // The size tells apart the patch releases, which report one version.
   std::error_code ignored;
   nvrtc->version = fmt::format("{}.{} ({} bytes)", major, minor, fs::file_size(file, ignored));

@@ -19,7 +19,7 @@ int array_format(Type type) {
 }
 
 void destroy_array(void* array) {
-  if (Lifetime<Api>::may_release()) api().cuArrayDestroy(array);
+  if (os::Lifetime<Api>::may_release()) api().cuArrayDestroy(array);
 }
 
 using OwnedArray = std::unique_ptr<void, void (*)(void*)>;
@@ -37,7 +37,7 @@ class TextureObject final : public detail::Allocation,
   }
 
   ~TextureObject() override {
-    if (!Lifetime<Api>::may_release()) return;
+    if (!os::Lifetime<Api>::may_release()) return;
     const OutsideCapture scope(context_);
     uses_.wait();
     api().cuTexObjectDestroy(handle_);

@@ -7,7 +7,7 @@
 namespace texloom::gpu::cuda {
 
 LastUses::~LastUses() {
-  if (uses_.empty() || !Lifetime<Api>::may_release()) return;
+  if (uses_.empty() || !os::Lifetime<Api>::may_release()) return;
   const OutsideCapture scope(context_);
   for (const Use& use : uses_) api().cuEventDestroy(use.event);
 }

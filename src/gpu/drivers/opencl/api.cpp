@@ -1,8 +1,8 @@
 #include "gpu/drivers/opencl/api.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
+
+#include "os/library.h"
 
 namespace texloom::gpu::opencl {
 namespace {
@@ -44,16 +44,14 @@ void find_devices(Api& cl) {
 std::string start(Api& cl) {
   // An OpenCL that the process already has goes first: it made the caller's queues, or it is a
   // preloaded tool such as Oclgrind.
-  void* library = dlopen(nullptr, RTLD_NOW);
-  if (dlsym(library, "clGetPlatformIDs") == nullptr) {
-    library = dlopen(library_name, RTLD_NOW | RTLD_LOCAL);
-  }
-  if (library == nullptr) return fmt::format("OpenCL is not installed ({})", dlerror());
+  os::Library library = os::Library::of_process();
+  if (library.find("clGetPlatformIDs") == nullptr) library = os::Library(library_name);
+  if (!library.absence().empty())
+    return fmt::format("OpenCL is not installed ({})", library.absence());
 
   const char* missing = nullptr;
-  const auto resolve = [&]<class Pointer>(Pointer& function, const char* name) {
-    function = reinterpret_cast<Pointer>(dlsym(library, name));
-    if (function == nullptr) missing = name;
+  const auto resolve = [&](auto& function, const char* name) {
+    if (!library.resolve(function, name)) missing = name;
   };
 #define TEXLOOM_RESOLVE(name) resolve(cl.name, #name);
   TEXLOOM_OPENCL_FUNCTIONS(TEXLOOM_RESOLVE)
@@ -62,7 +60,7 @@ std::string start(Api& cl) {
 
   cl.loaded = true;
   find_devices(cl);
-  Lifetime<Api>::begin();
+  os::Lifetime<Api>::begin();
   return cl.devices.empty() ? "no installed OpenCL driver has a device with OpenCL C 1.2" : "";
 }
 

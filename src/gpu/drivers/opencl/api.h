@@ -11,7 +11,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "gpu/drivers/fork_guard.h"
+#include "os/lifetime.h"
 
 namespace texloom::gpu::opencl {
 
@@ -56,7 +56,7 @@ inline void check(cl_int status, std::string_view action) {
 struct Release {
   template <class Handle>
   void operator()(Handle handle) const {
-    if (Lifetime<Api>::may_release()) release(handle);
+    if (os::Lifetime<Api>::may_release()) release(handle);
   }
 
  private:

@@ -110,7 +110,8 @@ class OpenclDriver final : public Driver {
  public:
   /// It retains `queue` and its context.
   explicit OpenclDriver(cl_command_queue queue)
-      : device_(info<cl_device_id>(api().clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE)),
+      : Driver({.kind = Device::Kind::opencl, .api = "opencl", .has_handles = true}),
+        device_(info<cl_device_id>(api().clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE)),
         limits_(limits_of(device_)),
         software_(software_of(device_)),
         hardware_(device_text(device_, CL_DEVICE_NAME)) {
@@ -122,7 +123,6 @@ class OpenclDriver final : public Driver {
     queue_.reset(queue);
   }
 
-  Device::Kind kind() const override { return Device::Kind::opencl; }
   /// 0 for a caller's sub-device.
   int index() const override {
     const auto found = std::ranges::find(api().devices, device_);
@@ -134,7 +134,7 @@ class OpenclDriver final : public Driver {
 
   std::shared_ptr<const Function> build(const std::string& source,
                                         const std::string& entry) override {
-    Lifetime<Api>::check("opencl");
+    os::Lifetime<Api>::check("opencl");
     return functions_.find(cache_key({source, entry}),
                            [&] { return build_function(queue_.get(), source, entry); });
   }
@@ -173,7 +173,7 @@ class OpenclDriver final : public Driver {
   }
 
   std::shared_ptr<void> make_stream() override {
-    Lifetime<Api>::check("opencl");
+    os::Lifetime<Api>::check("opencl");
     return make_queue(context_.get(), device_);
   }
 
@@ -195,7 +195,7 @@ class OpenclDriver final : public Driver {
   }
 
   void check_range(void* data, std::int64_t begin, std::int64_t end) override {
-    Lifetime<Api>::check("opencl");
+    os::Lifetime<Api>::check("opencl");
     auto* memory = static_cast<cl_mem>(data);
     if (info<cl_context>(api().clGetMemObjectInfo, memory, CL_MEM_CONTEXT) != context_.get()) {
       refuse("opencl",
@@ -226,12 +226,12 @@ class OpenclDriver final : public Driver {
 
  private:
   cl_command_queue queue_of(void* stream) const {
-    Lifetime<Api>::check("opencl");
+    os::Lifetime<Api>::check("opencl");
     return stream != nullptr ? static_cast<cl_command_queue>(stream) : queue_.get();
   }
 
   std::shared_ptr<Buffer> make_buffer(cl_mem_flags flags, std::size_t bytes, void* host) const {
-    Lifetime<Api>::check("opencl");
+    os::Lifetime<Api>::check("opencl");
     // Some drivers allocate on first use, and would report an impossible size only then.
     const bool fits = bytes <= device_info<cl_ulong>(device_, CL_DEVICE_GLOBAL_MEM_SIZE);
     cl_int status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
@@ -292,14 +292,14 @@ std::shared_ptr<OpenclDriver> open_device(cl_device_id device) {
 }  // namespace opencl
 
 int opencl_device_count() {
-  if (Lifetime<opencl::Api>::is_forked()) return 0;
+  if (os::Lifetime<opencl::Api>::is_forked()) return 0;
   return static_cast<int>(opencl::api().devices.size());
 }
 
 int opencl_gpu_count() { return opencl_device_count() > 0 ? opencl::api().gpus : 0; }
 
 std::shared_ptr<detail::Backend> opencl_backend(int index) {
-  Lifetime<opencl::Api>::check("opencl");
+  os::Lifetime<opencl::Api>::check("opencl");
   const int count = opencl_device_count();
   if (count == 0) fail("opencl", "{}", opencl::api().absence);
   if (index < 0 || index >= count) {
@@ -313,7 +313,7 @@ std::shared_ptr<detail::Backend> opencl_backend(int index) {
 }
 
 std::shared_ptr<detail::Backend> opencl_backend_of(void* queue) {
-  Lifetime<opencl::Api>::check("opencl");
+  os::Lifetime<opencl::Api>::check("opencl");
   if (queue == nullptr) refuse("opencl", "expected a cl_command_queue, got null");
   const opencl::Api& cl = opencl::api();
   if (!cl.loaded) fail("opencl", "{}", cl.absence);

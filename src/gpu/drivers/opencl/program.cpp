@@ -29,7 +29,7 @@ class Kernel final : public Function {
   }
 
   void launch(const Launch& launch) const override {
-    Lifetime<Api>::check("opencl");
+    os::Lifetime<Api>::check("opencl");
     const Api& cl = api();
     std::array<std::size_t, 3> all{};
     std::array<std::size_t, 3> workgroup{};

@@ -1,4 +1,4 @@
-#include "cpu/runtime/pages.h"
+#include "os/pages.h"
 
 #include <sys/mman.h>
 
@@ -6,13 +6,13 @@
 #include <cstdlib>
 
 #include "core/refuse.h"
-#include "cpu/simd/runs.h"
 
-namespace texloom::cpu {
+namespace texloom::os {
 
 void FreePages::operator()(void* memory) const { std::free(memory); }
 
 void* allocate_pages(std::int64_t bytes) {
+  constexpr std::size_t cache_line = 64;
   constexpr std::size_t huge_page = std::size_t{2} << 20;
   const auto size = static_cast<std::size_t>(std::max<std::int64_t>(bytes, 1));
   void* memory = nullptr;
@@ -25,4 +25,4 @@ void* allocate_pages(std::int64_t bytes) {
   return memory;
 }
 
-}  // namespace texloom::cpu
+}  // namespace texloom::os

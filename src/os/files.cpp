@@ -1,4 +1,4 @@
-#include "io/file.h"
+#include "os/files.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -13,7 +13,7 @@
 #include "core/refuse.h"
 #include "texloom/io.h"
 
-namespace texloom::io {
+namespace texloom::os {
 
 void fail_with_code(std::string_view name, std::string_view action, int code) {
   throw FileError(
@@ -77,6 +77,10 @@ void OutputFile::write(const void* data, std::int64_t bytes) {
   }
 }
 
+void OutputFile::seek_to_end() {
+  if (::lseek(descriptor_, 0, SEEK_END) < 0) fail_with_code(name_, "write", errno);
+}
+
 void OutputFile::commit(bool overwrite) {
   struct stat old {};
   const bool exists = ::stat(name_.c_str(), &old) == 0;
@@ -93,4 +97,4 @@ void OutputFile::commit(bool overwrite) {
   partial_.clear();
 }
 
-}  // namespace texloom::io
+}  // namespace texloom::os

@@ -1,4 +1,4 @@
-#include "cpu/runtime/cores.h"
+#include "os/cores.h"
 
 #include <sched.h>
 
@@ -10,7 +10,7 @@
 
 #include "core/arithmetic.h"
 
-namespace texloom::cpu {
+namespace texloom::os {
 namespace {
 
 int affinity_cores() {
@@ -60,4 +60,4 @@ int available_cores() {
   return std::min(cores, cgroup_cores("/proc/self/cgroup", "/sys/fs/cgroup").value_or(cores));
 }
 
-}  // namespace texloom::cpu
+}  // namespace texloom::os

@@ -3,16 +3,15 @@
 // A GPU API works neither in a forked child of the process that started it, nor once that process
 // has begun to unload it.
 
-#include <pthread.h>
-
 #include <atomic>
 #include <cstdint>
 #include <cstdlib>
 #include <string_view>
 
 #include "core/refuse.h"
+#include "os/fork.h"
 
-namespace texloom::gpu {
+namespace texloom::os {
 
 /// Whether the API whose functions `Api` holds may still be called.
 template <class Api>
@@ -20,7 +19,7 @@ class Lifetime {
  public:
   /// Call it once the API has started, so that the exit handler runs before the API's own.
   static void begin() {
-    pthread_atfork(nullptr, nullptr, [] { state_ = State::forked; });
+    call_in_forked_child([] { state_ = State::forked; });
     std::atexit([] {
       if (!is_forked()) state_ = State::exiting;
     });
@@ -44,4 +43,4 @@ class Lifetime {
   static inline std::atomic<State> state_ = State::running;
 };
 
-}  // namespace texloom::gpu
+}  // namespace texloom::os

@@ -1,4 +1,4 @@
-#include "check/verdict_file.h"
+#include "os/locked_line.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -9,15 +9,12 @@
 #include <csignal>
 #include <tuple>
 
-namespace texloom::check {
+namespace texloom::os {
 namespace {
 
-// The file is one line: `passed`, or `failed: ` and why.
-constexpr std::string_view passed = "passed";
-constexpr std::string_view failed = "failed: ";
 constexpr std::size_t longest_line = 1024;
 
-/// The file whose fault is there only in case of a crash.
+/// The file whose line is there only in case of a crash.
 std::atomic<int> provisional = -1;
 
 void withdraw() {
@@ -66,9 +63,8 @@ void release_stops() {
   }
 }
 
-void write_line(int descriptor, std::string_view fault) {
-  const std::string line =
-      std::string(fault.empty() ? passed : failed).append(fault).substr(0, longest_line - 1) + '\n';
+void write_line(int descriptor, std::string_view text) {
+  const std::string line = std::string(text.substr(0, longest_line - 1)) + '\n';
   if (ftruncate(descriptor, 0) == 0) std::ignore = pwrite(descriptor, line.data(), line.size(), 0);
 }
 
@@ -83,7 +79,7 @@ bool lock(int descriptor, short type) {
 
 }  // namespace
 
-VerdictFile::VerdictFile(const std::filesystem::path& path, Absent absent) {
+LockedLine::LockedLine(const std::filesystem::path& path, Absent absent) {
   if (path.empty()) return;
   std::error_code ignored;
   if (absent == Absent::create) std::filesystem::create_directories(path.parent_path(), ignored);
@@ -98,34 +94,31 @@ VerdictFile::VerdictFile(const std::filesystem::path& path, Absent absent) {
   }
 }
 
-VerdictFile::~VerdictFile() {
+LockedLine::~LockedLine() {
   if (descriptor_ < 0) return;
   withdraw();
   release_stops();
   close(descriptor_);
 }
 
-std::optional<std::string> VerdictFile::read() const {
+std::optional<std::string> LockedLine::read() const {
   std::array<char, longest_line> bytes{};
   const auto count = descriptor_ < 0 ? 0 : pread(descriptor_, bytes.data(), bytes.size(), 0);
   if (count <= 0 || bytes[count - 1] != '\n') return std::nullopt;
-  const std::string_view line(bytes.data(), count - 1);
-  if (line == passed) return "";
-  if (!line.starts_with(failed) || line == failed) return std::nullopt;
-  return std::string(line.substr(failed.size()));
+  return std::string(bytes.data(), count - 1);
 }
 
-void VerdictFile::write(std::string_view fault) const {
+void LockedLine::write(std::string_view line) const {
   if (descriptor_ < 0) return;
   provisional = -1;
-  write_line(descriptor_, fault);
+  write_line(descriptor_, line);
 }
 
-void VerdictFile::write_in_case_of_crash(std::string_view fault) const {
+void LockedLine::write_in_case_of_crash(std::string_view line) const {
   if (descriptor_ < 0) return;
   catch_stops();
   provisional = descriptor_;
-  write_line(descriptor_, fault);
+  write_line(descriptor_, line);
 }
 
-}  // namespace texloom::check
+}  // namespace texloom::os

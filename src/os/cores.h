@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-namespace texloom::cpu {
+namespace texloom::os {
 
 /// How many threads this process can keep busy, given its affinity mask and its cgroup quota.
 int available_cores();
@@ -14,4 +14,4 @@ int available_cores();
 /// on their ancestors. `mount` is the root of the cgroup file system, version 1 or 2.
 std::optional<int> cgroup_cores(const std::string& membership, const std::string& mount);
 
-}  // namespace texloom::cpu
+}  // namespace texloom::os

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <memory>
 
-namespace texloom::cpu {
+namespace texloom::os {
 
 struct FreePages {
   void operator()(void* memory) const;
@@ -24,4 +24,4 @@ Pages<T> make_pages(std::int64_t count) {
   return Pages<T>(static_cast<T*>(allocate_pages(count * std::int64_t{sizeof(T)})));
 }
 
-}  // namespace texloom::cpu
+}  // namespace texloom::os

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace texloom::io {
+namespace texloom::os {
 
 /// Raises `FileError` as `[name] cannot <action>: <the system's words for code>`.
 [[noreturn]] void fail_with_code(std::string_view name, std::string_view action, int code);
@@ -50,6 +50,8 @@ class OutputFile {
 
   void write(const void* data, std::int64_t bytes);
   void write(std::string_view bytes) { write(bytes.data(), std::ssize(bytes)); }
+  /// Later writes follow whatever has been written through the descriptor.
+  void seek_to_end();
   void commit(bool overwrite);
 
  private:
@@ -58,4 +60,4 @@ class OutputFile {
   int descriptor_ = -1;
 };
 
-}  // namespace texloom::io
+}  // namespace texloom::os

@@ -1,0 +1,23 @@
+#include "api/lowering.h"
+
+#include "steps/step.h"
+
+namespace texloom::detail {
+
+plan::Plan make_plan(const plan::Run& run, const plan::PlanOptions& options) {
+  std::size_t whole_frames = run.steps.size();
+  while (whole_frames > 0 && run.steps[whole_frames - 1]->place() != steps::Place::precedes_boxes) {
+    --whole_frames;
+  }
+  plan::Planner planner(run, options);
+  for (std::size_t index = 0; index <= run.steps.size(); ++index) {
+    if (index == whole_frames && run.find("boxes") != nullptr) planner.take_boxes();
+    if (index == run.steps.size()) break;
+    const Step& step = *run.steps[index];
+    planner.begin_step(index, step.name(), step.place() == steps::Place::composes);
+    step.lower(planner);
+  }
+  return std::move(planner).finish();
+}
+
+}  // namespace texloom::detail

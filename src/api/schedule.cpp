@@ -1,0 +1,216 @@
+#include "api/schedule.h"
+
+#include <algorithm>
+
+#include "core/arithmetic.h"
+
+namespace texloom::detail {
+namespace {
+
+constexpr std::int64_t row_alignment = 16;
+constexpr std::int64_t image_alignment = 512;
+
+/// The strides of an image between passes, whose rows are aligned, and its size.
+std::pair<Strides, std::int64_t> aligned_strides(const TextureDescription& texture) {
+  Strides strides;
+  std::int64_t step = size_of(texture.format.type);
+  const std::string_view axes = texture.layout.axes();
+  for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
+    strides[*axis] = step;
+    step *= texture.extent[*axis];
+    if (*axis == 'w') step = round_up(step, row_alignment);
+  }
+  return {strides, round_up(step, image_alignment)};
+}
+
+/// From this pass on, each image follows from one image of the pass before, so that a part of the
+/// batch can go through all of them by itself.
+std::size_t first_divisible(const plan::Plan& plan, std::span<const plan::PassSizes> sizes) {
+  std::size_t first = plan.passes.size();
+  while (first > 0) {
+    const plan::Pass& pass = plan.passes[first - 1].pass;
+    if (std::ranges::any_of(pass.operands, [](const auto& each) { return !each.slot; })) break;
+    --first;
+    if (pass.layer || sizes[first].source.batch != sizes[first].target.batch) break;
+  }
+  return first;
+}
+
+TextureView some_images(const TextureView& view, plan::Images images) {
+  std::array<Plane, 3> planes;
+  std::ranges::copy(view.planes(), planes.begin());
+  for (Plane& plane : planes) plane.offset += images.first * plane.strides.image;
+  TextureDescription description = view.description();
+  description.extent.batch = images.count;
+  return {std::span(planes).first(view.planes().size()), description, view.device()};
+}
+
+/// The components of the last slice of each image of `output` that no channel uses.
+TextureView slice_padding_of(const TextureView& output, const TextureDescription& padding) {
+  const std::int64_t channels = output.description().extent.channels;
+  Plane plane = output.planes()[0];
+  plane.offset += channels / 4 * plane.strides.slice + channels % 4 * plane.strides.channel;
+  return {{&plane, 1}, padding, output.device()};
+}
+
+}  // namespace
+
+Schedule::Schedule(const plan::Plan& plan, std::vector<plan::PassSizes> sizes,
+                   const Prepare& prepare)
+    : sizes_(std::move(sizes)), output_(plan.output(sizes_)) {
+  const std::size_t divisible = first_divisible(plan, sizes_);
+  stages_.reserve(sizes_.size() + 1);
+  for (std::size_t index = 0; index < divisible; ++index) {
+    add_stage(plan, index, {0, sizes_[index].target.batch});
+  }
+  if (divisible < sizes_.size()) {
+    for (const plan::Images images : plan::similar_images(std::span(sizes_).subspan(divisible))) {
+      for (std::size_t index = divisible; index < sizes_.size(); ++index) {
+        add_stage(plan, index, images);
+      }
+    }
+  }
+  if (plan.slice_padding) {
+    const Extent& extent = output_.extent;
+    const plan::Int3 size{extent.width, extent.height, extent.depth};
+    const plan::PassSizes all{extent, extent, {{{.size = size}, {.size = size}, size}}};
+    const plan::Images images{0, extent.batch};
+    stages_.push_back({sizes_.size(), images,
+                       std::make_shared<plan::Pass>(sized(*plan.slice_padding, all, images))});
+  }
+  if (output_.extent.samples() == 0) return;
+  for (Stage& stage : stages_) {
+    if (stage.pass->target.texture.extent.samples() == 0) continue;
+    stage.kernel = prepare(stage.index, stage.pass);
+  }
+  lay_out_workspace();
+}
+
+void Schedule::add_stage(const plan::Plan& plan, std::size_t index, plan::Images images) {
+  auto pass = std::make_shared<plan::Pass>(sized(plan.passes[index].pass, sizes_[index], images));
+  Stage stage{index, images, pass};
+  if (const std::optional<std::size_t>& source = plan.passes[index].source) {
+    std::size_t latest = stages_.size() - 1;
+    while (stages_[latest].index != *source) --latest;
+    stage.source = latest;
+    stages_[latest].last_use = stages_.size();
+    // A part's images lie in a texture that is just large enough for them.
+    if (stages_[latest].images.count == images.count) {
+      pass->source.texture = stages_[latest].pass->target.texture;
+    }
+  }
+  stages_.push_back(std::move(stage));
+}
+
+// The largest images go first, each to the lowest place that is free for as long as it is needed.
+void Schedule::lay_out_workspace() {
+  std::vector<std::size_t> order;
+  std::int64_t scratch = 0;
+  for (std::size_t i = 0; i < stages_.size(); ++i) {
+    Stage& stage = stages_[i];
+    if (stage.kernel) scratch = std::max(scratch, stage.kernel->scratch_bytes());
+    if (writes_output(stage)) continue;
+    std::tie(stage.target.strides, stage.bytes) = aligned_strides(stage.pass->target.texture);
+    order.push_back(i);
+  }
+  std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return stages_[i].bytes; });
+  std::vector<std::size_t> by_offset;
+  for (const std::size_t i : order) {
+    Stage& stage = stages_[i];
+    std::int64_t& offset = stage.target.offset;
+    for (const std::size_t k : by_offset) {
+      const Stage& other = stages_[k];
+      if (other.last_use < i || stage.last_use < k) continue;
+      if (offset + stage.bytes <= other.target.offset) break;
+      offset = std::max(offset, other.target.offset + other.bytes);
+    }
+    const auto offset_of = [&](std::size_t k) { return stages_[k].target.offset; };
+    by_offset.insert(std::ranges::upper_bound(by_offset, offset, {}, offset_of), i);
+    scratch_offset_ = std::max(scratch_offset_, offset + stage.bytes);
+  }
+  workspace_bytes_ = scratch_offset_ + scratch;
+}
+
+bool Schedule::works_in_place() const {
+  const plan::Pass& pass = *stages_[0].pass;
+  return sizes_.size() == 1 && std::holds_alternative<plan::Point>(pass.taps) && !pass.mirrors() &&
+         pass.images() == pass.source.texture.extent.batch &&
+         (!pass.separate_sources || pass.images() == 1);
+}
+
+std::int64_t Schedule::held_bytes() const {
+  std::int64_t bytes = 0;
+  for (const Stage& stage : stages_) bytes += stage.kernel ? stage.kernel->held_bytes() : 0;
+  return bytes;
+}
+
+std::string Schedule::explain(std::string_view device) const {
+  std::string text;
+  for (const Stage& stage : stages_) {
+    text += plan::describe(*stage.pass, stage.index, std::string(device),
+                           stage.kernel ? stage.kernel->method() : "none: the output is empty");
+  }
+  return text;
+}
+
+TextureView Schedule::target_of(const Stage& stage, const Call& call, Address workspace,
+                                const Device& device) const {
+  const TextureDescription& texture = stage.pass->target.texture;
+  if (stage.index == sizes_.size()) return slice_padding_of(call.target, texture);
+  if (writes_output(stage)) return some_images(call.target, stage.images);
+  const Plane plane{workspace.data, workspace.offset + stage.target.offset, stage.target.strides};
+  return {{&plane, 1}, texture, device};
+}
+
+void Schedule::run(const Call& call, const OperandSources& operands,
+                   std::span<const plan::Slot> slots, Address workspace,
+                   const Device& device) const {
+  for (const Stage& stage : stages_) {
+    if (!stage.kernel) continue;
+    const plan::Pass& pass = *stage.pass;
+    const bool pads = stage.index == sizes_.size();
+    const bool is_whole = stage.index + 1 == sizes_.size() && pass.images() == output_.extent.batch;
+    std::optional<TextureView> part;
+    if (!is_whole) part = target_of(stage, call, workspace, device);
+    const TextureView& target = part ? *part : call.target;
+
+    std::span<const TextureView> sources = pads ? std::span(&target, 1) : call.sources;
+    std::optional<TextureView> source;
+    std::vector<TextureView> frames;
+    if (stage.source) {
+      sources = {&source.emplace(target_of(stages_[*stage.source], call, workspace, device)), 1};
+    }
+    if (pass.separate_sources && !sizes_[0].frames.empty()) {
+      for (std::int64_t i = 0; i < pass.images(); ++i) {
+        frames.push_back(sources[sizes_[0].frames[stage.images.first + i]]);
+      }
+      sources = frames;
+    } else if (pass.separate_sources) {
+      sources = sources.subspan(stage.images.first, stage.images.count);
+    } else if (sources[0].description().extent.batch != pass.source.texture.extent.batch) {
+      source = some_images(sources[0], stage.images);
+      sources = {&*source, 1};
+    }
+
+    std::array<const TextureView*, plan::max_operands> views{};
+    for (std::size_t i = 0; i < pass.operands.size(); ++i) {
+      const OperandSource& from = operands[stage.index][i];
+      views[i] = from.held ? &*from.held : call.arguments[from.argument];
+    }
+    stage.kernel->run({.sources = sources,
+                       .target = target,
+                       .operands = std::span(views).first(pass.operands.size()),
+                       .slots = slots,
+                       .first_image = stage.images.first,
+                       .parameters = call.parameters,
+                       .scratch = workspace.data,
+                       .scratch_offset = workspace.offset + scratch_offset_,
+                       .stream = call.stream.handle()});
+    for (std::size_t i = 0; i < pass.operands.size(); ++i) {
+      if (const auto& memory = operands[stage.index][i].memory)
+        memory->used_on(call.stream.handle());
+    }
+  }
+}
+
+}  // namespace texloom::detail

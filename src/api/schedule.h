@@ -1,0 +1,99 @@
+#pragma once
+
+// The launches of a plan at one set of sizes, and the workspace between them.
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "api/inputs.h"
+#include "plan/backend.h"
+#include "plan/plan.h"
+#include "plan/sizing.h"
+
+namespace texloom::detail {
+
+/// A place in device memory.
+struct Address {
+  void* data = nullptr;
+  std::int64_t offset = 0;
+};
+
+/// The memory of one run.
+struct Call {
+  std::span<const TextureView> sources;
+  const TextureView& target;
+  /// One for each of `Inputs::arguments`. Null for one that the host has read.
+  std::array<const TextureView*, max_arguments> arguments{};
+  const Parameters& parameters;
+  const Stream& stream;
+  const std::optional<Workspace>& workspace;
+};
+
+/// Where an operand of a pass comes from.
+struct OperandSource {
+  /// An index into `Call::arguments`, unless the pipeline holds the list.
+  std::size_t argument = 0;
+  std::shared_ptr<Allocation> memory;
+  std::optional<TextureView> held;
+};
+
+/// The sources of each pass's operands.
+using OperandSources = std::vector<std::vector<OperandSource>>;
+
+class Schedule {
+ public:
+  /// Gives the kernel for a sized form of pass `index`. The slice padding follows the last pass.
+  using Prepare =
+      std::function<std::shared_ptr<const Kernel>(std::size_t, std::shared_ptr<const plan::Pass>)>;
+
+  Schedule(const plan::Plan& plan, std::vector<plan::PassSizes> sizes, const Prepare& prepare);
+
+  const std::vector<plan::PassSizes>& sizes() const { return sizes_; }
+  const TextureDescription& output() const { return output_; }
+  std::int64_t workspace_bytes() const { return workspace_bytes_; }
+  /// Whether each output pixel depends on the source pixel at its position alone.
+  bool works_in_place() const;
+  std::int64_t held_bytes() const;
+  std::string explain(std::string_view device) const;
+
+  /// The call is checked, and its views are on `device`.
+  void run(const Call& call, const OperandSources& operands, std::span<const plan::Slot> slots,
+           Address workspace, const Device& device) const;
+
+ private:
+  /// One pass over some images.
+  struct Stage {
+    std::size_t index = 0;
+    plan::Images images;
+    std::shared_ptr<const plan::Pass> pass;
+    /// Null if the stage has nothing to write.
+    std::shared_ptr<const Kernel> kernel;
+    /// The stage whose target it reads, or else it reads the run's source.
+    std::optional<std::size_t> source;
+    /// Where its target lies in the workspace, unless it writes the output.
+    Plane target;
+    std::int64_t bytes = 0;
+    /// The last stage that reads its target.
+    std::size_t last_use = 0;
+  };
+
+  void add_stage(const plan::Plan& plan, std::size_t index, plan::Images images);
+  void lay_out_workspace();
+  bool writes_output(const Stage& stage) const { return stage.index + 1 >= sizes_.size(); }
+  TextureView target_of(const Stage& stage, const Call& call, Address workspace,
+                        const Device& device) const;
+
+  std::vector<plan::PassSizes> sizes_;
+  TextureDescription output_;
+  std::vector<Stage> stages_;
+  /// Where the kernels' own scratch memory starts in the workspace.
+  std::int64_t scratch_offset_ = 0;
+  std::int64_t workspace_bytes_ = 0;
+};
+
+}  // namespace texloom::detail

@@ -1,0 +1,124 @@
+#include "camera/recording.h"
+
+#include <algorithm>
+
+#include "camera/models.h"
+
+namespace texloom::camera {
+namespace {
+
+using ir::Value;
+
+/// What a kernel reads of an undistortion.
+template <class T>
+struct Numbers {
+  std::array<T, 9> to_ray, to_view, to_lens;
+  Lens<T> lens;
+  T model;
+
+  /// In the order of a row.
+  template <class Visit>
+  void for_each(const Visit& visit) {
+    for (std::array<T, 9>* matrix : {&to_ray, &to_view, &to_lens, &lens.tilt}) {
+      for (T& entry : *matrix) visit(entry);
+    }
+    for (const auto member : lens_numbers<T>) visit(lens.*member);
+    for (Dipole<T>& dipole : lens.dipoles) {
+      for (const auto member : dipole_numbers<T>) visit(dipole.*member);
+    }
+    visit(model);
+  }
+};
+
+/// `to_lens rotation^T to_view`, which is the same for all pixels. `to_view` is upper triangular,
+/// and ends in 1.
+std::array<Value, 9> turned_rays(const Form& form, const Numbers<Value>& numbers,
+                                 std::span<const Value> rotation) {
+  const std::array<Value, 9>& k = numbers.to_view;
+  std::array<Value, 9> turned;
+  for (std::size_t i = 0; i < 3; ++i) {
+    turned[3 * i] = rotation[i] * k[0];
+    turned[3 * i + 1] = fma(rotation[i], k[1], rotation[3 + i] * k[4]);
+    turned[3 * i + 2] = fma(rotation[i], k[2], fma(rotation[3 + i], k[5], rotation[6 + i]));
+  }
+  if (!form.is_rectified) return turned;
+  std::array<Value, 9> rays;
+  for (std::size_t i = 0; i < rays.size(); ++i) {
+    const Value* row = &numbers.to_lens[i / 3 * 3];
+    rays[i] =
+        fma(row[0], turned[i % 3], fma(row[1], turned[3 + i % 3], row[2] * turned[6 + i % 3]));
+  }
+  return rays;
+}
+
+/// Spends only as much arithmetic as the matrices of the batch need.
+Direction<Value> record_ray(Form::Rays rays, const std::array<Value, 9>& m, const Value& x,
+                            const Value& y) {
+  if (rays == Form::Rays::upright) return {{scaled(x, m[0], m[2]), scaled(y, m[4], m[5])}, 1, true};
+  const Direction<Value> ray = transformed(m, {x, y});
+  return rays == Form::Rays::on_plane ? Direction<Value>{ray.xy, 1, true} : ray;
+}
+
+}  // namespace
+
+Form form_of(std::span<const Undistortion> images) {
+  Form form;
+  for (const Undistortion& image : images) {
+    const Matrix& m = image.to_ray;
+    const bool on_plane = m[6] == 0 && m[7] == 0 && m[8] == 1;
+    form.rays = std::max(form.rays, !on_plane                ? Form::Rays::any
+                                    : m[1] == 0 && m[3] == 0 ? Form::Rays::upright
+                                                             : Form::Rays::on_plane);
+    form.is_rectified |= image.to_lens != identity;
+
+    // In a fixed order, so that the code does not depend on the order of the batch.
+    const Model model = image.lens.model;
+    auto lens = std::ranges::lower_bound(form.lenses, model, {}, &std::pair<Model, Terms>::first);
+    if (lens == form.lenses.end() || lens->first != model)
+      lens = form.lenses.insert(lens, {model, {}});
+    Terms& terms = lens->second;
+    terms.rational |= image.lens.terms.rational;
+    terms.prism |= image.lens.terms.prism;
+    terms.tilt |= image.lens.terms.tilt;
+    terms.skew |= image.lens.terms.skew;
+    terms.dipoles = std::max(terms.dipoles, image.lens.terms.dipoles);
+  }
+  return form;
+}
+
+std::vector<double> numbers_of(std::span<const Undistortion> images) {
+  std::vector<double> rows;
+  rows.reserve(images.size() * number_count);
+  for (const Undistortion& image : images) {
+    Numbers<double>{image.to_ray, image.to_view, image.to_lens, image.lens,
+                    static_cast<double>(image.lens.model)}
+        .for_each([&](double number) { rows.push_back(number); });
+  }
+  return rows;
+}
+
+// One lens serves all images of a model. What it computes for the other images is not used.
+std::array<Value, 2> record_source_position(const Form& form, std::span<const Value> numbers,
+                                            std::span<const Value> rotation, const Value& x,
+                                            const Value& y) {
+  Numbers<Value> own;
+  auto next = numbers.begin();
+  own.for_each([&](Value& number) { number = *next++; });
+  const Direction<Value> ray =
+      rotation.empty() ? record_ray(form.rays, own.to_ray, x, y)
+                       : record_ray(Form::Rays::any, turned_rays(form, own, rotation), x, y);
+  Point<Value> position;
+  for (const auto& [model, terms] : form.lenses) {
+    own.lens.model = model;
+    own.lens.terms = terms;
+    const Point<Value> other = to_pixel(own.lens, ray);
+    const Value chosen = equal(own.model, static_cast<double>(model));
+    position = model == form.lenses.front().first
+                   ? other
+                   : Point<Value>{select(chosen, other.x, position.x),
+                                  select(chosen, other.y, position.y)};
+  }
+  return {position.x, position.y};
+}
+
+}  // namespace texloom::camera
