@@ -83,7 +83,7 @@ def limit_threads(library: str) -> None:
         importlib.import_module("torch").set_num_threads(tx.threads())
 
 
-def _require_close(theirs: np.ndarray, ours: np.ndarray) -> None:
+def require_close(theirs: np.ndarray, ours: np.ndarray) -> None:
     if theirs.squeeze().shape != ours.squeeze().shape:
         raise ValueError(f"its result has the shape {theirs.shape}, not {ours.shape}")
     shape = ours.squeeze().shape
@@ -112,7 +112,7 @@ def _peer_seconds(
     run = peer.prepare(source)
     theirs = run()
     if peer.agrees and peer.scale == 1 and ours is not None:
-        _require_close(_checked_part(work, theirs, machine.download), ours)
+        require_close(_checked_part(work, theirs, machine.download), ours)
     return machine.seconds(run) * peer.scale
 
 

@@ -13,12 +13,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import changing
+import costs
 import lenses
 import pixels
 import resizing
 import sampling
 import sweep
-from costs import COSTS, Figure
+from costs import Figure
 from machine import open_machine
 from measure import Result, compile_ahead, describe, measure
 from workload import LIBRARIES, Row
@@ -26,8 +28,9 @@ from workload import LIBRARIES, Row
 import median
 import texloom as tx
 
+COSTS = costs.COSTS | changing.COSTS
 _OPENCL_TARGET = 1.5
-_PEER_PACKAGES = ("numpy", "scipy", "PIL", "cv2", "torch", "cupy")
+_PEER_PACKAGES = ("numpy", "scipy", "PIL", "cv2", "torch", "cupy", "cvcuda")
 
 _ROWS = [*pixels.ROWS, *resizing.ROWS, *lenses.ROWS, *sampling.ROWS, *median.ROWS]
 
@@ -158,7 +161,7 @@ def run_costs(names: Iterable[str], devices: Iterable[str]) -> list[Figure]:
                 for figure in COSTS[name](device):
                     figures.append(figure)
                     print(
-                        f"{device:9}{figure.name:44}{figure.value:10.3f} {figure.unit:3} "
+                        f"{device:9}{figure.name:44}{figure.value:10.4f} {figure.unit:3} "
                         f"{verdict(figure.target, figure.met)}",
                         flush=True,
                     )
