@@ -1,9 +1,10 @@
 #include "cpu/methods.h"
-#include "cpu/pixels/mirror.h"
-#include "plan/resampling.h"
 
 #include <span>
 #include <string_view>
+
+#include "cpu/pixels/mirror.h"
+#include "plan/resampling.h"
 
 namespace texloom::cpu {
 namespace {

@@ -1,10 +1,10 @@
 #include "export/link.h"
-#include "core/names.h"
 
 #include <algorithm>
 #include <set>
 #include <utility>
 
+#include "core/names.h"
 #include "core/refuse.h"
 #include "export/c_text.h"
 

@@ -1,5 +1,4 @@
 #include "export/manifest.h"
-#include "core/names.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -7,6 +6,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "core/names.h"
 #include "core/refuse.h"
 #include "export/c_text.h"
 #include "export/link.h"

@@ -249,7 +249,7 @@ const Int3& resized_lengths(const Pass& pass, std::size_t entry) {
                        : boxes[entry].size;
 }
 
-void check_resized_lengths(const Pass& pass) {
+void check_result_pixels(const Pass& pass) {
   for (const Geometry& image : pass.geometry) {
     const auto [width, height, depth] = image.target;
     if (width * height * depth > max_resized_pixels) {

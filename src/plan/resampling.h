@@ -59,8 +59,8 @@ bool has_single_taps(const Resampling& resampling, std::int64_t n, std::int64_t 
 
 /// The lengths that one entry of a separable pass's geometry resizes.
 const Int3& resized_lengths(const Pass& pass, std::size_t entry);
-/// Refuses a separable pass whose axes or results are too large.
-void check_resized_lengths(const Pass& pass);
+/// Refuses a separable pass whose results have too many pixels.
+void check_result_pixels(const Pass& pass);
 /// The pass with `Separable::axes` and `Separable::factor`. Its boxes become a part of its geometry
 /// and its taps.
 Pass with_tables(Pass pass);

@@ -55,7 +55,7 @@ Pass sized(const Pass& structure, const PassSizes& sizes, Images images) {
   auto* separable = std::get_if<Separable>(&pass.taps);
   if (separable == nullptr) return pass;
   if (!sizes.boxes.empty()) separable->boxes = entries_of(sizes.boxes, images);
-  check_resized_lengths(pass);
+  check_result_pixels(pass);
   return pass.any_size ? pass : with_tables(std::move(pass));
 }
 

@@ -9,6 +9,7 @@
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
+
 #include "os/files.h"
 #include "texloom/error.h"
 

@@ -6,7 +6,6 @@
 #include "gpu/gather/general.h"
 #include "gpu/launch/tiling.h"
 #include "gpu/methods.h"
-#include "gpu/resize/weights.h"
 
 namespace texloom::gpu {
 namespace {
@@ -108,7 +107,7 @@ bool keeps_byte_range(const plan::Pass& pass) {
 KernelSpecs gather_bytes(const Task& task) {
   const plan::Pass& pass = task.pass;
   const auto& gather = std::get<plan::Gather>(pass.taps);
-  if (!reads_bytes(pass) || !suits_byte_taps(pass, gather)) return {};
+  if (!pass.blends_bytes() || !suits_byte_taps(pass, gather)) return {};
 
   const int taps = plan::taps_of(gather.filter);
   const bool is_sparse = gather.slope && (*gather.slope)[0] > 2;
@@ -124,7 +123,7 @@ KernelSpecs gather_bytes_shared_block(const Task& task) {
   const plan::Pass& pass = task.pass;
   const auto& gather = std::get<plan::Gather>(pass.taps);
   const Form form = pass.source.channels == 1 ? Form::packed : Form::planar;
-  if (!reads_bytes(pass) || !suits_byte_taps(pass, gather) || gather.filter != Filter::linear ||
+  if (!pass.blends_bytes() || !suits_byte_taps(pass, gather) || gather.filter != Filter::linear ||
       !steps_within(gather, 1.6, 0.3) || task.memory.source.form != form ||
       !reads_whole_words(task, 1) || !writes_whole_runs(pass)) {
     return {};

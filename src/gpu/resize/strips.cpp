@@ -105,7 +105,7 @@ Reach reach_of(const plan::Pass& pass) {
   }
   taps += taps % 2;
   const auto has_room = [&](const plan::Geometry& each) { return each.source.size[0] >= taps; };
-  return {taps, reads_bytes(pass) && std::ranges::all_of(pass.geometry, has_room),
+  return {taps, pass.blends_bytes() && std::ranges::all_of(pass.geometry, has_room),
           separable.rounds_each_axis};
 }
 

@@ -151,7 +151,7 @@ KernelSpecs finish(KernelSpec spec, const plan::Pass& pass, const Tile& tile,
 }
 
 bool is_packed_bytes(const Task& task) {
-  return reads_bytes(task.pass) && task.memory.source.form == Form::packed;
+  return task.pass.blends_bytes() && task.memory.source.form == Form::packed;
 }
 
 /// Loads are as wide as `most`, a word or a sample, so that a few kernels serve all widths.

@@ -81,6 +81,4 @@ std::int64_t Spans::widest(std::size_t axis, std::int64_t length) const {
   return widest;
 }
 
-bool reads_bytes(const plan::Pass& pass) { return pass.blends_bytes(); }
-
 }  // namespace texloom::gpu

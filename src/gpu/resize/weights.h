@@ -58,7 +58,4 @@ class Spans {
   plan::Int3 size_{};
 };
 
-/// Whether the taps are bytes, as stored.
-bool reads_bytes(const plan::Pass& pass);
-
 }  // namespace texloom::gpu
