@@ -35,7 +35,7 @@ class Stream {
 /// Where textures live and Programs run. Copies are cheap and refer to the same device.
 class Device {
  public:
-  enum class Kind : std::uint8_t { cpu, cuda, opencl };
+  enum class Kind : std::uint8_t { cpu, cuda, opencl, metal };
 
   /// The CPU.
   Device();

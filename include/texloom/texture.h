@@ -13,6 +13,7 @@ namespace texloom {
 
 namespace detail {
 class Allocation;
+struct Native;
 struct Prepared;
 }  // namespace detail
 
@@ -20,11 +21,13 @@ class Texture;
 
 /// Where one array of samples lies.
 struct Plane {
-  /// A host pointer, a CUDA pointer or a `cl_mem`.
+  /// A host pointer, a CUDA pointer, a `cl_mem` or an `MTLBuffer`.
   void* data = nullptr;
   /// Bytes from `data` to the sample at index 0 of every axis.
   std::int64_t offset = 0;
   Strides strides;
+  /// Set if `data` is a native texture. The offset and the strides are then a dense copy's.
+  std::shared_ptr<const detail::Native> native;
 };
 
 /// A 2D image with packed channels and padded rows.
@@ -36,7 +39,7 @@ struct ImageMemory {
   std::int64_t pitch = 0;
   Format format;
   Device device;
-  /// Bytes from `data` to the first pixel, for a `cl_mem`.
+  /// Bytes from `data` to the first pixel, for a `cl_mem` or an `MTLBuffer`.
   std::int64_t offset = 0;
 };
 
@@ -95,6 +98,12 @@ class TextureView {
   /// `(3h / 2, w)` array, of which `height` rows are the picture if a decoder padded it.
   static TextureView yuv(const Yuv& yuv, std::span<const TextureView> arrays,
                          std::int64_t height = 0);
+
+  /// These borrow a 2D texture, an array of them or a volume, and read its size and format from
+  /// it. `channels` may be fewer than a texel has, or more for slices of four as in an `MPSImage`.
+  static TextureView opencl_image(void* image, const Device& device, std::int64_t channels = 0);
+  static TextureView cuda_array(void* array, const Device& device, std::int64_t channels = 0);
+  static TextureView metal_texture(void* texture, const Device& device, std::int64_t channels = 0);
 
   const TextureDescription& description() const { return description_; }
   const Device& device() const { return device_; }

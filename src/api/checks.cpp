@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "api/natives.h"
 #include "core/footprint.h"
 #include "core/refuse.h"
 #include "plan/backend.h"
@@ -25,7 +26,7 @@ int plane_count(const TextureView& view) { return static_cast<int>(view.planes()
 
 void check_view(std::string_view role, const TextureView& view, const TextureDescription& expected,
                 const Device& device, Reach reach) {
-  accepted(role, view.description(), expected, false);
+  accepted(role, description_for(view, expected), expected, false);
   check_place(role, view, device, reach);
 }
 
@@ -168,8 +169,13 @@ void check_memory(std::string_view role, const TextureView& view) {
       refuse(role, "on {}, the address and strides of {} must be multiples of {} bytes",
              view.device().name(), name_of(type), size_of(type));
     }
-    view.device().backend().check_range(view.planes()[plane].data, footprint.begin(),
-                                        footprint.end());
+    const Plane& memory = view.planes()[plane];
+    if (!memory.native) {
+      view.device().backend().check_range(memory.data, footprint.begin(), footprint.end());
+    } else if (footprint.begin() < 0 || footprint.end() > memory.native->shape.bytes()) {
+      refuse(role, "the texture has {} bytes, but the view lies from byte {} to byte {}",
+             memory.native->shape.bytes(), footprint.begin(), footprint.end());
+    }
   }
 }
 

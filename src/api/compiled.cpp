@@ -113,6 +113,7 @@ Compiled::Compiled(Target target)
     : workspaces(target.device),
       staging(target.device),
       host_staging(Device()),
+      mirrors(target.device),
       target_(std::move(target)) {}
 
 Compiled::Bound Compiled::bind(Inputs& inputs, plan::Way* way) {
@@ -150,7 +151,8 @@ std::size_t Compiled::plans() const {
 }
 
 std::int64_t Compiled::held_bytes() const {
-  std::int64_t bytes = workspaces.idle_bytes() + staging.idle_bytes() + host_staging.idle_bytes();
+  std::int64_t bytes = workspaces.idle_bytes() + staging.idle_bytes() + host_staging.idle_bytes() +
+                       mirrors.idle_bytes();
   for (std::size_t index = 0; const auto ready = plan_at(index); ++index) {
     bytes += ready->held_bytes();
   }

@@ -70,6 +70,8 @@ class Compiled {
   /// For the copies that `run_from_host` makes, on the device and on the host.
   MemoryPool staging;
   MemoryPool host_staging;
+  /// For dense copies of native textures.
+  MemoryPool mirrors;
 
  private:
   std::shared_ptr<const ReadyPlan> plan_at(std::size_t index) const;

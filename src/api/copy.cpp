@@ -58,7 +58,7 @@ bool transfer(const TextureView& from, const TextureView& to, const Stream& stre
   const TextureView& card = is_host(from) ? to : from;
   const std::optional<Bytes> here = mirrored_bytes(host, card);
   const std::optional<Bytes> there = mirrored_bytes(card, host);
-  if (!here || !there) return false;
+  if (!here || !there || is_native(card)) return false;
   const detail::Transfer bytes{static_cast<char*>(host.planes()[0].data) + here->begin,
                                card.planes()[0].data, there->begin, here->count};
   detail::Backend& backend = card.device().backend();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/checks.h"
+#include "api/natives.h"
 #include "core/refuse.h"
 
 namespace texloom::detail {
@@ -40,7 +41,9 @@ Inputs Executable::inputs_for(std::span<const SharedStep> steps,
     if (given == nullptr) continue;
     const TextureDescription& array = given->description();
     if (ready_plan().reading_of(i) == plan::Reading::list) {
-      argument.description = accepted(argument.subject(), array, argument.description, any_size);
+      argument.description =
+          accepted(argument.subject(), description_for(*given, argument.description),
+                   argument.description, any_size);
     } else if (any_size || array.shape() == argument.description.shape()) {
       argument.description = array;
     } else {
@@ -95,6 +98,10 @@ Call Executable::call_of(std::span<const TextureView> sources, const TextureView
 }
 
 void Executable::run(const Call& call, const std::optional<Address>& workspace) const {
+  if (needs_buffers(call)) {
+    run_through_buffers(*this, call, workspace);
+    return;
+  }
   const std::int64_t bytes = schedule_->workspace_bytes();
   const auto run_in = [&](Address address) {
     schedule_->run(call, bound_.plan->operands(), bound_.values.slots, address, device());

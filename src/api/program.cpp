@@ -4,6 +4,7 @@
 
 #include "api/checks.h"
 #include "api/executable.h"
+#include "api/natives.h"
 #include "api/staging.h"
 #include "core/refuse.h"
 
@@ -15,11 +16,16 @@ using detail::Reach;
 
 void run_checked(const Executable& own, std::span<const TextureView> frames,
                  const TextureView& target, const RunOptions& options, Reach reach) {
+  if (const auto& native = target.planes()[0].native; native && !native->protection.empty()) {
+    refuse("out", "the texture cannot be written: {}", native->protection);
+  }
   std::optional<Executable> other;
   if (!own.serves(frames, options)) {
     std::vector<TextureDescription> sources;
     sources.reserve(frames.size());
-    for (const TextureView& frame : frames) sources.push_back(frame.description());
+    for (const TextureView& frame : frames) {
+      sources.push_back(detail::description_for(frame, own.inputs().sources[0]));
+    }
     other.emplace(own.compiled(), own.inputs_for(own.inputs().steps, sources, options));
   }
   const Executable& executable = other ? *other : own;

@@ -17,12 +17,6 @@
 
 namespace texloom::detail {
 
-/// A place in device memory.
-struct Address {
-  void* data = nullptr;
-  std::int64_t offset = 0;
-};
-
 /// The memory of one run.
 struct Call {
   std::span<const TextureView> sources;

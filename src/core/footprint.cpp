@@ -29,7 +29,7 @@ Footprint::Footprint(const TextureView& view, int plane)
                   {extent.depth, strides.z},
                   {is_sliced ? ceil_div(extent.channels, 4) : 1, strides.slice},
                   {extent.batch, strides.image}}};
-  place(memory.data, view.device());
+  place(memory.data, view.device(), memory.native != nullptr);
   begin_ = memory.offset;
   end_ = memory.offset + sample_bytes_;
   for (Dimension& dimension : dimensions_) {
@@ -42,11 +42,11 @@ Footprint::Footprint(const TextureView& view, int plane)
 
 Footprint::Footprint(const void* data, std::int64_t bytes, const Device& device)
     : dimensions_{{{bytes, 1}}}, end_(bytes) {
-  place(data, device);
+  place(data, device, false);
 }
 
-void Footprint::place(const void* data, const Device& device) {
-  if (device.kind() == Device::Kind::opencl) {
+void Footprint::place(const void* data, const Device& device, bool is_native) {
+  if (is_native || device.kind() == Device::Kind::opencl || device.kind() == Device::Kind::metal) {
     buffer_ = data;
   } else {
     base_ = reinterpret_cast<std::intptr_t>(data);

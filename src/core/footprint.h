@@ -36,12 +36,12 @@ class Footprint {
   bool overlaps(const Footprint& other) const;
 
  private:
-  void place(const void* data, const Device& device);
+  void place(const void* data, const Device& device, bool is_native);
   std::pair<std::int64_t, std::int64_t> within_period(std::int64_t period) const;
 
   std::array<Dimension, 6> dimensions_;
   int sample_bytes_ = 1;
-  /// A `cl_mem` names a buffer, where a pointer is a place in the only one.
+  /// A handle names a buffer or a texture, where a pointer is a place in the only one.
   const void* buffer_ = nullptr;
   std::int64_t base_ = 0;
   std::int64_t begin_ = 0;

@@ -6,7 +6,7 @@
 
 #include "core/names.h"
 #include "core/refuse.h"
-#include "export/c_text.h"
+#include "gpu/codegen/c_text.h"
 
 namespace texloom::exports {
 namespace {
@@ -55,19 +55,19 @@ Definitions definitions_of(std::string_view code) {
   std::vector<std::string_view> declaration;
   int depth = 0;
   int conditionals = 0;
-  for (const std::string_view line : lines_of(code)) {
+  for (const std::string_view line : gpu::lines_of(code)) {
     if (line == "\n" && open.mentions.empty()) {
       if (!open.text.empty()) definitions.push_back(std::move(open));
       open = {.follows_gap = true};
       continue;
     }
     open.text += line;
-    const std::vector<std::string_view> tokens = tokens_of(line);
+    const std::vector<std::string_view> tokens = gpu::tokens_of(line);
     if (tokens.empty()) continue;
     for (const std::string_view token : tokens) {
       if (is_identifier(token)) open.mentions.emplace(token);
     }
-    if (const std::string_view directive = directive_of(tokens); !directive.empty()) {
+    if (const std::string_view directive = gpu::directive_of(tokens); !directive.empty()) {
       if (directive == "define" || directive == "undef") open.names.emplace(tokens[2]);
       conditionals += directive.starts_with("if") ? 1 : directive == "endif" ? -1 : 0;
     } else {
@@ -104,7 +104,7 @@ std::string additions(const Definitions& later, const std::set<std::string>& fir
   };
   grow(own, later, is_own, &Definition::names);
 
-  Replacements renamed;
+  gpu::Replacements renamed;
   for (const std::string& name : own) renamed[name] = fmt::format("{}_{}", name, number);
   std::string text = "\n";
   bool has_gap = false;
@@ -112,7 +112,7 @@ std::string additions(const Definitions& later, const std::set<std::string>& fir
     has_gap = has_gap || definition.follows_gap;
     if (!is_own(definition)) continue;
     if (std::exchange(has_gap, false)) text += '\n';
-    text += replace_names(definition.text, renamed);
+    text += gpu::replace_names(definition.text, renamed);
   }
   return text;
 }
@@ -143,7 +143,7 @@ std::string only_what_is_used(const Definitions& definitions, NameSet used) {
 bool is_taken(const std::string& name, std::string_view code) {
   const auto defines = [&](const Definition& each) { return each.names.contains(name); };
   if (std::ranges::any_of(definitions_of(code), defines)) return true;
-  const std::vector<std::string_view> tokens = tokens_of(code);
+  const std::vector<std::string_view> tokens = gpu::tokens_of(code);
   for (std::size_t i = 1; i + 1 < tokens.size(); ++i) {
     const bool follows_type = is_identifier(tokens[i - 1]) && tokens[i - 1] != "return";
     const bool ends_declarator = tokens[i + 1].find_first_of("=;,[)") == 0;
@@ -156,12 +156,12 @@ bool is_taken(const std::string& name, std::string_view code) {
 
 std::string link_kernels(std::span<const std::string> sources,
                          std::span<const std::string> entries) {
-  std::string text = resolve_conditionals(sources[0]);
+  std::string text = gpu::resolve_conditionals(sources[0]);
   std::set<std::string> first;
   for (const Definition& definition : definitions_of(text)) first.insert(definition.text);
-  Replacements named = {{unnamed_entry, entries[0]}};
+  gpu::Replacements named = {{unnamed_entry, entries[0]}};
   for (std::size_t number = 1; number < sources.size(); ++number) {
-    text += additions(definitions_of(resolve_conditionals(sources[number])), first, number);
+    text += additions(definitions_of(gpu::resolve_conditionals(sources[number])), first, number);
     named[fmt::format("{}_{}", unnamed_entry, number)] = entries[number];
   }
 
@@ -173,7 +173,7 @@ std::string link_kernels(std::span<const std::string> sources,
       refuse("export", "name must be a word that the kernel does not use, got '{}'", entry);
     }
   }
-  return replace_names(text, named);
+  return gpu::replace_names(text, named);
 }
 
 }  // namespace texloom::exports

@@ -8,8 +8,8 @@
 
 #include "core/names.h"
 #include "core/refuse.h"
-#include "export/c_text.h"
 #include "export/link.h"
+#include "gpu/codegen/c_text.h"
 #include "texloom/version.h"
 
 namespace texloom::exports {
@@ -34,7 +34,7 @@ constexpr std::string_view scalar_types =
 
 bool is_reserved(std::string_view name) {
   const auto has = [](std::string_view words, std::string_view word) {
-    return std::ranges::count(tokens_of(words), word) > 0;
+    return std::ranges::count(gpu::tokens_of(words), word) > 0;
   };
   const std::size_t letters = name.find_last_not_of("0123456789") + 1;
   const bool is_type = has(scalar_types, name.substr(0, letters)) &&
@@ -91,7 +91,7 @@ std::string opening_comment(const Manifest& manifest, const std::vector<std::str
                 : fmt::format("a thread for each texel of {}\n", dispatch.covers);
   }
   std::string comment;
-  for (const std::string_view line : lines_of(text)) {
+  for (const std::string_view line : gpu::lines_of(text)) {
     (comment += line == "\n" ? "//" : "// ") += line;
   }
   return comment + '\n';
@@ -138,7 +138,8 @@ Json json_of(const Dispatch& dispatch, const std::string& entry) {
 bool is_resource_name(std::string_view name) {
   const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
   return stem == "table_" || stem == "scratch_" ||
-         std::ranges::count(tokens_of("source target workspace points layers boxes"), name) > 0;
+         std::ranges::count(gpu::tokens_of("source target workspace points layers boxes"), name) >
+             0;
 }
 
 void check_entry_name(const std::string& name) {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "export/c_text.h"
 #include "export/link.h"
+#include "gpu/codegen/c_text.h"
 
 namespace texloom::exports {
 namespace {
@@ -69,7 +69,8 @@ std::shared_ptr<detail::Allocation> Recorder::make_table(std::span<const std::by
 
 std::shared_ptr<const gpu::Function> Recorder::build(const std::string& source,
                                                      const std::string& entry) {
-  return std::make_shared<RecordedFunction>(*this, replace_names(source, {{entry, unnamed_entry}}));
+  return std::make_shared<RecordedFunction>(*this,
+                                            gpu::replace_names(source, {{entry, unnamed_entry}}));
 }
 
 void Recorder::note_arguments(const gpu::Function& function, const gpu::Arguments& arguments) {

@@ -170,6 +170,12 @@ class PassKernel final : public detail::Kernel {
       if (kernel.table) kernel.table->used_on(binding.stream);
     }
     if (records) records->used_on(binding.stream);
+    for (std::size_t index = 0; index <= native_target; ++index) {
+      if (!variant.memory.natives[index]) continue;
+      const Plane& plane =
+          index == native_target ? binding.target.planes()[0] : binding.sources[0].planes()[index];
+      if (auto* object = kernel_object(*plane.native, index)) object->used_on(binding.stream);
+    }
   }
 
   KernelSpecs specs_for(const MemoryTraits& memory, const DeviceLimits& limits) const {

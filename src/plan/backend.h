@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 
+#include "core/native.h"
 #include "plan/binding.h"
 #include "plan/pass.h"
 #include "texloom/device.h"
@@ -16,7 +17,7 @@ namespace texloom::detail {
 class Allocation {
  public:
   virtual ~Allocation() = default;
-  /// A host pointer, a CUDA pointer or a `cl_mem`.
+  /// A host pointer, a CUDA pointer, or a handle.
   virtual void* data() const = 0;
   /// Says that work queued on `stream` uses the memory, so that freeing it waits its turn.
   virtual void used_on(void* /*stream*/) {}
@@ -46,6 +47,14 @@ struct Transfer {
   std::int64_t device_offset = 0;
   std::int64_t bytes = 0;
 };
+
+/// A place in device memory.
+struct Address {
+  void* data = nullptr;
+  std::int64_t offset = 0;
+};
+
+enum class Towards : std::uint8_t { buffer, texture };
 
 /// Who uses an allocation.
 enum class Use : std::uint8_t {
@@ -118,6 +127,14 @@ class Backend {
   /// Both are ordered on `stream`, and have finished with the host memory when they return.
   virtual void upload(const Transfer& /*transfer*/, void* /*stream*/) {}
   virtual void download(const Transfer& /*transfer*/, void* /*stream*/) {}
+
+  /// What a caller's texture says of itself. Refuses one that Texloom cannot use.
+  virtual Native describe_native(void* /*object*/) { return {}; }
+  /// A texture that kernels may read and write. Null if the device has none such, or no room.
+  virtual std::shared_ptr<Allocation> make_native(const NativeShape& /*shape*/) { return nullptr; }
+  /// Queues a copy between all of a texture and its dense texels.
+  virtual void copy_native(void* /*object*/, const NativeShape& /*shape*/, Address /*texels*/,
+                           Towards /*direction*/, void* /*stream*/) {}
 
   /// The further copies of a dense texture that make sampling it fast, finished when it returns.
   virtual Prepared prepare_copies(const TextureView& /*dense*/, const Stream& /*stream*/) {

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "core/native.h"
+
 namespace texloom::plan {
 
 Surface surface_of(const TextureView& view, const Access& access, int plane) {
@@ -22,6 +24,13 @@ Surface surface_of(const TextureView& view, const Access& access, int plane) {
   if (splits_samples || extent.channels > 4) {
     surface.channel_plane = strides.channel;
     surface.slice = texture.layout.is_slices4() ? strides.slice : 4 * strides.channel;
+  }
+  if (memory.native) {
+    surface.data = nullptr;
+    for (std::int64_t* bytes :
+         {&surface.offset, &surface.y, &surface.z, &surface.image, &surface.slice}) {
+      *bytes = memory.native->spread(*bytes);
+    }
   }
   return surface;
 }

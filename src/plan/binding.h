@@ -12,7 +12,7 @@ namespace texloom::plan {
 
 /// A plane as a pass addresses it. Strides are in bytes.
 struct Surface {
-  /// A host pointer, a CUDA pointer or a `cl_mem`.
+  /// As `Plane::data`. Null for a native texture, whose bytes count as in `Native::spread`.
   void* data = nullptr;
   std::int64_t offset = 0;
   std::int64_t x = 0;

@@ -82,7 +82,7 @@ Position position_of(std::int64_t number, const Extent& extent) {
 }
 
 std::byte* address_of(const TextureView& view, const Position& position, int plane) {
-  const auto& [data, offset, strides] = view.planes()[plane];
+  const auto& [data, offset, strides, native] = view.planes()[plane];
   const auto [x, y, z] = position.texel;
   const std::int64_t c = position.channel;
   const std::int64_t to_channel = view.description().layout.is_slices4()

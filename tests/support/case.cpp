@@ -4,6 +4,7 @@
 
 #include "reference/reference.h"
 #include "support/exported.h"
+#include "support/natives.h"
 
 namespace texloom::test {
 namespace {
@@ -29,7 +30,7 @@ std::vector<TextureDescription> arrays_of(const TextureDescription& frame) {
 /// An input on the host and on a device.
 class Loaded {
  public:
-  Loaded(const Input& input, const Device& device, Random& random)
+  Loaded(const Input& input, const Device& device, bool is_native, Random& random)
       : yuv_(input.description.format.yuv) {
     // A device's copy always ends with the last sample, and keeps the alignment of its start.
     const bool at_end = random.one_in(2) && device.kind() == Device::Kind::cpu;
@@ -38,7 +39,9 @@ class Loaded {
                                             at_end ? Memory::Flush::end : Memory::Flush::start);
       memory.fill(input.content, random);
       host_.push_back(memory.host());
-      device_.push_back(memory.upload(device));
+      const auto& native = natives_.emplace_back(
+          is_native ? NativeCopy::of(memory.host(), device, random) : std::nullopt);
+      device_.push_back(native ? native->view() : memory.upload(device));
     }
   }
 
@@ -52,6 +55,7 @@ class Loaded {
 
   std::optional<Yuv> yuv_;
   std::vector<Memory> arrays_;
+  std::vector<std::optional<NativeCopy>> natives_;
   std::vector<TextureView> host_;
   std::vector<TextureView> device_;
 };
@@ -59,6 +63,10 @@ class Loaded {
 class Runner {
  public:
   Runner(const Case& c, const Device& device) : case_(c), device_(device), random_(c.seed) {
+    using enum Natives;
+    if (natives_ == none && !setting("TEXLOOM_TEST_NATIVE").empty()) {
+      natives_ = random_.any({both, both, both, inputs, output});
+    }
     add_frame(c.source);
     for (const Input& frame : c.more_frames) add_frame(frame);
     if (c.points) {
@@ -67,17 +75,17 @@ class Runner {
       compile_options_.points = c.points->description;
     }
     if (c.layers) {
-      host_.layers = load(*c.layers).host();
+      host_.layers = load(*c.layers, c.points.has_value()).host();
       run_options_.layers = c.points ? loaded_.back().on_device() : on_either_side();
       compile_options_.layers = c.layers->description;
     }
     if (c.boxes) {
-      host_.boxes = load(*c.boxes).host();
+      host_.boxes = load(*c.boxes, false).host();
       run_options_.boxes = on_either_side();
       compile_options_.boxes = c.boxes->description;
     }
     for (const auto& [name, array] : c.arrays) {
-      host_.arrays.emplace(name, load(array).host());
+      host_.arrays.emplace(name, load(array, false).host());
       run_options_.arrays.emplace(name, on_either_side());
       compile_options_.arrays.emplace(name, array.description);
     }
@@ -100,7 +108,10 @@ class Runner {
     const bool at_end = random_.one_in(2) && device_.kind() == Device::Kind::cpu;
     Memory output(program.output_description(), case_.output,
                   at_end ? Memory::Flush::end : Memory::Flush::start);
-    const TextureView target = output.upload_with_margin(device_);
+    const auto native = natives_ == Natives::output || natives_ == Natives::both
+                            ? NativeCopy::of(output.host(), device_, random_)
+                            : std::nullopt;
+    const TextureView target = native ? native->view() : output.upload_with_margin(device_);
     if (runs_exports()) {
       run_export(program, frames_, target, run_options_);
     } else if (frames_.size() > 1) {
@@ -108,12 +119,16 @@ class Runner {
     } else {
       program.run(frames_[0], target, run_options_);
     }
-    output.download();
+    native ? native->download() : output.download();
     return output;
   }
 
  private:
-  const Loaded& load(const Input& input) { return loaded_.emplace_back(input, device_, random_); }
+  /// An array of numbers has a shape, which a native texture would not keep.
+  const Loaded& load(const Input& input, bool may_be_native = true) {
+    const bool is_native = natives_ == Natives::inputs || natives_ == Natives::both;
+    return loaded_.emplace_back(input, device_, is_native && may_be_native, random_);
+  }
 
   TextureView on_either_side() {
     const bool is_on_host = random_.one_in(2);
@@ -124,12 +139,13 @@ class Runner {
   void add_frame(const Input& frame) {
     host_.frames.push_back(load(frame).host());
     frames_.push_back(loaded_.back().on_device());
-    descriptions_.push_back(frames_.back().description());
+    descriptions_.push_back(host_.frames.back().description());
   }
 
   const Case& case_;
   Device device_;
   Random random_;
+  Natives natives_ = case_.natives;
   std::vector<Loaded> loaded_;
   std::optional<Texture> prepared_;
   reference::Inputs host_;

@@ -17,6 +17,9 @@ struct Input {
   Placement placement = Placement::dense;
 };
 
+/// Which textures of a run are native ones, where the device has any that hold them.
+enum class Natives { none, inputs, output, both };
+
 struct Case {
   Input source;
   Pipeline pipeline;
@@ -33,6 +36,7 @@ struct Case {
   bool any_size = false;
   /// Whether the run reads a prepared copy of the source.
   bool prepared = false;
+  Natives natives = Natives::none;
   /// Given to the run.
   Parameters parameters;
   /// Whether rounding errors must average out, as they do for a filter on noise.

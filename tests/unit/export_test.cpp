@@ -1,7 +1,7 @@
 // What an export says and refuses. The conformance suite runs the exports.
 
-#include "export/c_text.h"
 #include "export/link.h"
+#include "gpu/codegen/c_text.h"
 #include "unit/api_textures.h"
 
 namespace texloom::api_test {
@@ -171,11 +171,11 @@ TEST(TextureForm, RefusesTheRestByName) {
 }
 
 TEST(KernelText, KeepsOnlyLiveBranches) {
-  EXPECT_EQ(exports::resolve_conditionals("#if A * 2 == 4 && !B\na\n#elif B\nb\n#else\nc\n#endif\n",
-                                          {{"A", "2"}, {"B", "1"}}),
+  EXPECT_EQ(gpu::resolve_conditionals("#if A * 2 == 4 && !B\na\n#elif B\nb\n#else\nc\n#endif\n",
+                                      {{"A", "2"}, {"B", "1"}}),
             "b\n");
   const std::string undecided = "#if __CUDA_ARCH__ >= 800\na\n#else\nb\n#endif\n";
-  EXPECT_EQ(exports::resolve_conditionals(undecided), undecided);
+  EXPECT_EQ(gpu::resolve_conditionals(undecided), undecided);
 }
 
 TEST(KernelText, LinksKernelsThatDifferInAMacro) {

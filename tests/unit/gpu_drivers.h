@@ -47,7 +47,7 @@ class WithDriver : public testing::Test {
     const std::array<void*, 2> buffers{to->data(), from ? from->data() : nullptr};
     const std::array values{amount, delay};
     add->launch(
-        {{words / 64, 1, 1}, {64, 1, 1}, buffers, std::as_bytes(std::span(values)), stream});
+        {{words / 64, 1, 1}, {64, 1, 1}, buffers, 0, std::as_bytes(std::span(values)), stream});
     to->used_on(stream);
     if (from) from->used_on(stream);
   }

@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "core/samples.h"
-#include "export/c_text.h"
 #include "export/metal_texture/pass.h"
+#include "gpu/codegen/c_text.h"
 #include "gpu/codegen/emit.h"
 
 namespace texloom::exports {
@@ -223,7 +223,7 @@ class FunctionWriter {
       const std::string& c = terms[each.c];
       return c.starts_with('-') ? a + " - " + c.substr(1) : a + " + " + c;
     }
-    return replace_names(
+    return gpu::replace_names(
         fmt::format(fmt::runtime(gpu::formula(each)), a, terms[each.b], terms[each.c]),
         {{"uint64", "ulong"}});
   }
@@ -239,7 +239,7 @@ class FunctionWriter {
       return fmt::format("{}  return {}({});\n", body, texel_, fmt::join(components, ", "));
     }
     std::string indented;
-    for (const std::string_view line : lines_of(body)) (indented += "  ") += line;
+    for (const std::string_view line : gpu::lines_of(body)) (indented += "  ") += line;
     return fmt::format(
         "  {0} out = {0}(0);\n"
         "  for (int c = 0, channel = 4 * layer.slice; c < 4 && channel < {1}; ++c, ++channel) {{\n"

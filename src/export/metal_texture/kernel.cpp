@@ -8,8 +8,8 @@
 #include <cmath>
 
 #include "core/samples.h"
-#include "export/c_text.h"
 #include "export/metal_texture/pass.h"
+#include "gpu/codegen/c_text.h"
 #include "gpu/codegen/emit.h"
 #include "gpu/codegen/files.h"
 
@@ -95,12 +95,12 @@ class TemplateFiller {
     }
 
     std::string text = gpu::expand_includes(gpu::kernel_file("export/metal_texture/kernel.metal"));
-    const std::string resolved = resolve_conditionals(text, macros_);
+    const std::string resolved = gpu::resolve_conditionals(text, macros_);
     text.clear();
-    for (const std::string_view line : lines_of(resolved)) {
+    for (const std::string_view line : gpu::lines_of(resolved)) {
       if (line.find("clang-format") == std::string_view::npos) text += line;
     }
-    return replace_names(text, macros_);
+    return gpu::replace_names(text, macros_);
   }
 
  private:
@@ -289,7 +289,7 @@ class TemplateFiller {
   const TexturePass& each_;
   const plan::Pass& pass_;
   const plan::Geometry& geometry_;
-  Replacements macros_;
+  gpu::Replacements macros_;
 };
 
 }  // namespace

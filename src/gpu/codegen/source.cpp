@@ -11,6 +11,7 @@
 #include "core/samples.h"
 #include "gpu/codegen/emit.h"
 #include "gpu/codegen/files.h"
+#include "gpu/codegen/natives.h"
 
 namespace texloom::gpu {
 namespace {
@@ -60,6 +61,8 @@ std::string macros(const plan::Pass& pass, const KernelSpec& spec, const Argumen
       access_macros("SOURCE", pass.source, spec.memory.source) +
       macro("SOURCE_PLANES", yuv ? 3 : 1) + (yuv ? yuv_macros(pass, *yuv) : "") +
       access_macros("TARGET", pass.target, spec.memory.target) +
+      flag("SOURCE_IS_NATIVE", spec.memory.natives[0].has_value()) +
+      flag("TARGET_IS_NATIVE", spec.memory.natives[native_target].has_value()) +
       flag("SOURCE_MAY_BE_TARGET", std::holds_alternative<plan::Point>(pass.taps)) +
       macro("TAP_CHANNELS", pass.tap_channels()) + flag("TAPS_ARE_FINITE", taps_are_finite(pass)) +
       flag("COPIES_BITS", pass.copies_bits) + flag("HAS_CHANNEL_PLANES", pass.channel_planes > 1) +
@@ -96,7 +99,8 @@ std::string declarations(const KernelSpec& spec, const Arguments& arguments) {
   text += "} Arguments;\n\n// What one thread is given.\ntypedef struct {\n";
   text += "  UNIFORM Arguments* arguments;\n  const GLOBAL uchar* source[SOURCE_PLANES];\n";
   for (const NamedBuffer& buffer : arguments.buffers()) {
-    if (buffer.role >= Buffer::target && buffer.role != Buffer::image)
+    if (buffer.role >= Buffer::target && buffer.role != Buffer::image &&
+        buffer.role != Buffer::native)
       text += fmt::format("  {};\n", pointer_to(buffer));
   }
   if (spec.shared_bytes > 0) text += "  SHARED uint4* shared;\n";
@@ -138,8 +142,17 @@ std::string entry_point(const KernelSpec& spec, const Arguments& arguments, Lang
   const bool is_metal = language == Language::metal;
   std::string parameters;
   std::string body;
+  std::string natives;
   int slot = 0;
+  int texture_slot = 0;
   for (const NamedBuffer& buffer : arguments.buffers()) {
+    if (buffer.role == Buffer::native) {
+      parameters +=
+          fmt::format("    {} {}{},\n", native_text(buffer, spec.memory, language).type(),
+                      buffer.name, is_metal ? fmt::format(" [[texture({})]]", texture_slot++) : "");
+      natives += buffer.name + ", ";
+      continue;
+    }
     parameters += fmt::format("    {}{},\n", pointer_to(buffer),
                               is_metal ? fmt::format(" [[buffer({})]]", slot++) : "");
     if (buffer.role == Buffer::image) continue;
@@ -158,11 +171,12 @@ std::string entry_point(const KernelSpec& spec, const Arguments& arguments, Lang
   }
   return fmt::format(
       "{}\nvoid {}(\n{}    {}) {{\n{}  Call call;\n  call.arguments = &arguments;\n{}"
-      "  call.thread_index = (int){};\n  locate_workgroup(&call, {});\n  run(&call{});\n}}\n",
+      "  call.thread_index = (int){};\n  locate_workgroup(&call, {});\n  run({}&call{});\n}}\n",
       spelling.head, name, parameters,
       arguments.spills() ? "const GLOBAL Arguments* spilled" : spelling.last_parameters,
       arguments.spills() ? "  const Arguments arguments = *spilled;\n" : "", body,
-      spelling.thread_index, spelling.workgroup, arguments.takes(Buffer::image) ? ", unit" : "");
+      spelling.thread_index, spelling.workgroup, natives.empty() ? "" : "&call, " + natives,
+      arguments.takes(Buffer::image) ? ", unit" : "");
 }
 
 }  // namespace
@@ -181,9 +195,11 @@ std::string assemble_source(const plan::Pass& pass, const KernelSpec& spec,
   if (!pass.operands.empty()) text += include("common/lists.cl");
   text += declarations(spec, arguments) +
           arguments.records().code(arguments.has_room_for_records()) + emit_functions(pass);
+  text += native_code(arguments, spec.memory, limits.language);
   text += include("common/access.cl") + spec.code + include(spec.file);
   if (!spec.phase.empty()) text += include(spec.phase);
-  return expand_includes(text) + entry_point(spec, arguments, limits.language, entry);
+  return hand_on_natives(expand_includes(text), arguments, spec.memory, limits.language) +
+         entry_point(spec, arguments, limits.language, entry);
 }
 
 }  // namespace texloom::gpu

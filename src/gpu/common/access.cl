@@ -1,5 +1,7 @@
 // From a launch's arguments to one image, and single pixels of it.
 
+#include "common/memory.cl"
+
 #define SOURCE_SIZE size_of(SOURCE_TYPE)
 #define TARGET_SIZE size_of(TARGET_TYPE)
 
@@ -102,7 +104,7 @@ INLINE void next_image(PRIVATE Image* image) {
 
 // As one opaque instruction, or the compiler keeps a pointer in registers for every load.
 INLINE const GLOBAL uchar* step_from(const GLOBAL uchar* start, Offset bytes) {
-#if NVIDIA && !WIDE_OFFSETS
+#if NVIDIA && !WIDE_OFFSETS && !SOURCE_IS_NATIVE
   asm("mad.wide.s32 %0, %1, 1, %0;" : "+l"(start) : "r"(bytes));
   return start;
 #else
@@ -124,8 +126,8 @@ INLINE GLOBAL uchar* pixel_address(TargetPlane plane, int x, int y, int z) {
 }
 
 #if SOURCE_PLANES == 3
-INLINE float load_chroma(SourcePlane plane, int x, int y, int layer) {
-  return load_channel(texel_address(plane, x, y, 0) + layer * plane.image, SOURCE_TYPE);
+INLINE float load_chroma(int p, SourcePlane plane, int x, int y, int layer) {
+  return load_channel(p, texel_address(plane, x, y, 0) + layer * plane.image);
 }
 
 // U or V at pixel (x, y) of the frame. The weights are sixteenths, so the sums are exact.
@@ -133,15 +135,16 @@ INLINE float chroma_at(const PRIVATE Image* image, int p, int x, int y, int laye
   const SourcePlane plane = image->source[p];
   const int column = x >> 1;
   const int row = y >> CHROMA_ROW_SHIFT;
-  const float own = load_chroma(plane, column, row, layer);
+  const float own = load_chroma(p, plane, column, row, layer);
   if (!CHROMA_IS_BLENDED) return own;
   const int other_column = min(max(column + 2 * (x & 1) - 1, 0), plane.width - 1);
   const float side = CHROMA_IS_CENTRED ? 0.25f : 0.5f * (float)(x & 1);
-  const float near = fma(side, load_chroma(plane, other_column, row, layer) - own, own);
+  const float near = fma(side, load_chroma(p, plane, other_column, row, layer) - own, own);
   if (CHROMA_ROW_SHIFT == 0) return near;
   const int other_row = min(max(row + 2 * (y & 1) - 1, 0), plane.height - 1);
-  const float beside = load_chroma(plane, column, other_row, layer);
-  const float far = fma(side, load_chroma(plane, other_column, other_row, layer) - beside, beside);
+  const float beside = load_chroma(p, plane, column, other_row, layer);
+  const float far =
+      fma(side, load_chroma(p, plane, other_column, other_row, layer) - beside, beside);
   return fma(0.25f, far - near, near);
 }
 #endif
@@ -153,17 +156,22 @@ INLINE Pixel load_texel(const PRIVATE Image* image, int x, int y, int z, int lay
   Pixel texel = {{0}};
 #if SOURCE_PLANES == 3
   const PRIVATE int* origin = image->geometry.source_origin;
-  texel.channel[0] = load_channel(address, SOURCE_TYPE);
+  texel.channel[0] = load_channel(0, address);
   texel.channel[1] = chroma_at(image, 1, origin[0] + x, origin[1] + y, layer);
   texel.channel[2] = chroma_at(image, 2, origin[0] + x, origin[1] + y, layer);
+#elif SOURCE_IS_NATIVE && !HAS_CHANNEL_PLANES
+  uint words[4];
+  load_native(words, 0, address, bytes_of_texel(0), true);
+  UNROLL for (int l = 0; l < SOURCE_CHANNELS; ++l) texel.channel[l] =
+      channel_in_words(words, l, SOURCE_TYPE);
 #else
   const int bytes = SOURCE_SIZE * SOURCE_CHANNELS;
   const int alignment = SOURCE_FORM == PACKED ? common_alignment(SOURCE_ALIGNMENT, bytes) : 1;
   uint words[4] = {0};
-  if (alignment >= 4) load_words(words, address, bytes / 4, alignment);
+  if (alignment >= 4) load_source_words(words, address, bytes / 4, alignment);
   UNROLL for (int l = 0; l < SOURCE_CHANNELS; ++l) {
     texel.channel[l] = alignment >= 4 ? channel_in_words(words, l, SOURCE_TYPE)
-                                      : load_channel(address + l * plane.channel, SOURCE_TYPE);
+                                      : load_channel(0, address + l * plane.channel);
   }
 #endif
   return texel;
@@ -176,6 +184,13 @@ INLINE Pixel read_texel(const PRIVATE Image* image, int x, int y, int z) {
 
 INLINE void store_pixel(const PRIVATE Image* image, Pixel pixel, int x, int y, int z) {
   GLOBAL uchar* address = pixel_address(image->target, x, y, z);
+#if TARGET_IS_NATIVE && !HAS_CHANNEL_PLANES
+  uint texel[4] = {0};
+  UNROLL for (int l = 0; l < TARGET_CHANNELS; ++l) {
+    put_bytes(texel, l * TARGET_SIZE, bits_of_channel(pixel.channel[l], TARGET_TYPE), TARGET_SIZE);
+  }
+  store_native(address, texel, bytes_of_texel(TARGET_TEXTURE));
+#else
   const int bytes = TARGET_SIZE * TARGET_CHANNELS;
   const int alignment = TARGET_FORM == PACKED ? common_alignment(TARGET_ALIGNMENT, bytes) : 1;
   if (alignment >= 4) {
@@ -190,6 +205,7 @@ INLINE void store_pixel(const PRIVATE Image* image, Pixel pixel, int x, int y, i
     store_bits(address + l * image->target.channel, bits_of_channel(pixel.channel[l], TARGET_TYPE),
                TARGET_SIZE);
   }
+#endif
 }
 
 // Runs the ops on the taps' result for a target pixel, and stores it.

@@ -15,7 +15,8 @@ INLINE BytePairs load_pairs_by_bytes(SourcePlane plane, Offset offset, int row) 
                                     ? step_from(start, offset) + l
                                     : step_from(start + l * plane.channel, offset);
     UNROLL for (int k = 0; k < TAPS; ++k) {
-      pairs.word[k / 2][l / 2] += (uint)READ(uchar, first + k * plane.x) << 8 * (k % 2 + l % 2 * 2);
+      pairs.word[k / 2][l / 2] += load_source_bits(first + k * plane.x, 1)
+                                  << 8 * (k % 2 + l % 2 * 2);
     }
   }
   return pairs;
@@ -33,7 +34,7 @@ INLINE BytePairs load_pairs_by_words(SourcePlane plane, Offset offset, int row) 
   const GLOBAL uchar* address = step_from(start - start_skew, distance - skew);
   uint words[ROW_WORDS + 1];
   UNROLL for (int i = 0; i <= ROW_WORDS; ++i) {
-    words[i] = 4 * i < skew + ROW_BYTES ? READ(uint, address + 4 * i) : 0;
+    words[i] = 4 * i < skew + ROW_BYTES ? load_source_bits(address + 4 * i, 4) : 0;
   }
   UNROLL for (int i = 0; i < ROW_WORDS; ++i) {
     if (SOURCE_CHANNELS < 4) words[i] = funnel_shift(words[i], words[i + 1], 8 * skew);

@@ -124,7 +124,7 @@ INLINE uint from_next_thread(uint value) {
 
 // A hint that memory will soon be read.
 INLINE void prefetch_line(const GLOBAL uchar* address) {
-#if NVIDIA
+#if NVIDIA && !SOURCE_IS_NATIVE
   asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
 #endif
 }

@@ -5,14 +5,14 @@
 INLINE void load_words_anywhere(PRIVATE uint* words, SourcePlane plane, const GLOBAL uchar* address,
                                 int count, int alignment) {
   if (alignment >= 4) {
-    load_words(words, address, count, alignment);
+    load_source_words(words, address, count, alignment);
     return;
   }
   const int skew = (int)(address - plane.buffer) & 3;
   if (address - plane.begin >= skew && plane.end - address >= 4 * count + 4 - skew) {
-    uint low = READ(uint, address - skew);
+    uint low = load_source_bits(address - skew, 4);
     UNROLL for (int i = 0; i < count; ++i) {
-      const uint high = READ(uint, address - skew + 4 * i + 4);
+      const uint high = load_source_bits(address - skew + 4 * i + 4, 4);
       words[i] = funnel_shift(low, high, 8 * skew);
       low = high;
     }
@@ -21,7 +21,7 @@ INLINE void load_words_anywhere(PRIVATE uint* words, SourcePlane plane, const GL
   UNROLL for (int i = 0; i < count; ++i) {
     uint word = 0;
     DO_NOT_UNROLL for (int byte = 3; byte >= 0; --byte) {
-      word = word << 8 | READ(uchar, address + 4 * i + byte);
+      word = word << 8 | load_source_bits(address + 4 * i + byte, 1);
     }
     words[i] = word;
   }

@@ -153,19 +153,13 @@ INLINE uint load_bits(const GLOBAL uchar* address, int size) {
   return size == 2 ? READ(ushort, address) : READ(uint, address);
 }
 
-INLINE void store_bits(GLOBAL uchar* address, uint bits, int size) {
-  if (size == 1) *address = (uchar)bits;
-  if (size == 2) *(GLOBAL ushort*)address = (ushort)bits;
-  if (size == 4) *(GLOBAL uint*)address = bits;
+// The words of the widest access that `count` of them and an `alignment` of 4 or more allow.
+INLINE int words_at_once(int count, int alignment) {
+  return common_alignment(alignment, 4 * count | 16) / 4;
 }
 
-INLINE Channel load_channel(const GLOBAL uchar* address, int type) {
-  return channel_in_word(load_bits(address, size_of(type)), 0, type);
-}
-
-// Both use the widest accesses that `count` and an `alignment` of 4 or more allow.
 INLINE void load_words(PRIVATE uint* words, const GLOBAL uchar* address, int count, int alignment) {
-  const int width = common_alignment(alignment, 4 * count | 16) / 4;
+  const int width = words_at_once(count, alignment);
   UNROLL for (int i = 0; i < count; i += width) {
     if (width == 4) {
       const uint4 four = READ(uint4, address + 4 * i);
@@ -175,24 +169,6 @@ INLINE void load_words(PRIVATE uint* words, const GLOBAL uchar* address, int cou
       words[i] = two.x, words[i + 1] = two.y;
     } else {
       words[i] = READ(uint, address + 4 * i);
-    }
-  }
-}
-
-INLINE void store_words(GLOBAL uchar* address, const PRIVATE uint* words, int count,
-                        int alignment) {
-  const int width = common_alignment(alignment, 4 * count | 16) / 4;
-  UNROLL for (int i = 0; i < count; i += width) {
-    if (width == 4) {
-      uint4 four;
-      four.x = words[i], four.y = words[i + 1], four.z = words[i + 2], four.w = words[i + 3];
-      *(GLOBAL uint4*)(address + 4 * i) = four;
-    } else if (width == 2) {
-      uint2 two;
-      two.x = words[i], two.y = words[i + 1];
-      *(GLOBAL uint2*)(address + 4 * i) = two;
-    } else {
-      *(GLOBAL uint*)(address + 4 * i) = words[i];
     }
   }
 }

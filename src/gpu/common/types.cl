@@ -19,6 +19,17 @@ typedef struct {
   int width, height;
 } Surface;
 
+// What is known of a native texture when compiling: its `NativeKind`, and its texels' components
+// and their size.
+typedef struct {
+  int kind, components, size;
+} Native;
+
+// What a launch says of one.
+typedef struct {
+  int row_bits, layer_bits, row_bytes, height;
+} Spread;
+
 // Taps count from `source_origin`. Target pixel p takes result p - placement_origin, or padding
 // where that is outside `placement_size`.
 typedef struct {

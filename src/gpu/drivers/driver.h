@@ -56,8 +56,10 @@ struct Launch {
   /// How many workgroups there are, at most 65535 on y and z, and how many threads each has.
   Size workgroups{1, 1, 1};
   Size threads{1, 1, 1};
-  /// CUDA pointers, texture objects or `cl_mem`s. One that the kernel does not read may be null.
+  /// Pointers or handles. One that the kernel does not read may be null.
   std::span<void* const> buffers;
+  /// How many of the last of them are native textures.
+  std::size_t textures = 0;
   std::span<const std::byte> values;
   void* stream = nullptr;
   /// Whether the kernel takes a pointer to the struct instead.
@@ -97,11 +99,10 @@ class Driver : public detail::Backend, public std::enable_shared_from_this<Drive
   /// Is told what each function that it has built takes.
   virtual void note_arguments(const Function& /*function*/, const Arguments& /*arguments*/) {}
 
-  /// A copy of packed `texels` for the texture unit, finished when it returns. Null if the device
-  /// has no such images, or no room.
-  virtual std::shared_ptr<detail::Allocation> make_image(const ImageShape& /*shape*/,
-                                                         void* /*texels*/, void* /*stream*/) {
-    return nullptr;
+  /// What a kernel takes to filter a texture of `make_native`, which it keeps.
+  virtual std::shared_ptr<detail::Allocation> for_texture_unit(
+      std::shared_ptr<detail::Allocation> native) {
+    return native;
   }
   /// The texture unit's view of memory, for `Use::library`. It waits for nothing.
   virtual std::shared_ptr<detail::Allocation> view_image(const PitchedImage& /*image*/) {

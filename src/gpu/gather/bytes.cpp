@@ -93,8 +93,9 @@ void define_byte_taps(KernelSpec& spec, const plan::Pass& pass) {
 void define_byte_pairs(KernelSpec& spec, const Task& task, int taps) {
   const AccessTraits& source = task.memory.source;
   const int channels = task.pass.source.channels;
-  const bool loads_words =
-      source.form == Form::packed && channels * taps > 2 && (channels < 4 || source.alignment >= 4);
+  const bool loads_words = source.form == Form::packed && channels * taps > 2 &&
+                           (channels < 4 || source.alignment >= 4) &&
+                           !task.memory.has_costly_words();
   if (loads_words && reads_whole_words(task, channels)) spec.memory.source.alignment = 4;
   keep_target_words(spec, task);
   spec.define("LOADS_WORDS", loads_words ? 1 : 0);
@@ -125,7 +126,7 @@ KernelSpecs gather_bytes_shared_block(const Task& task) {
   const Form form = pass.source.channels == 1 ? Form::packed : Form::planar;
   if (!pass.blends_bytes() || !suits_byte_taps(pass, gather) || gather.filter != Filter::linear ||
       !steps_within(gather, 1.6, 0.3) || task.memory.source.form != form ||
-      !reads_whole_words(task, 1) || !writes_whole_runs(pass)) {
+      !reads_whole_words(task, 1) || !writes_whole_runs(pass) || task.memory.has_costly_words()) {
     return {};
   }
 

@@ -52,7 +52,7 @@ INLINE void blend_window(const PRIVATE Image* image, const PRIVATE Window* windo
       uint words[3];
       UNROLL for (int w = 0; w < 3; ++w) {
         const bool is_read = (w == 0 || window->has_word[w]) && (j < 2 || window->has_last_row);
-        words[w] = is_read ? READ(uint, row + 4 * w) : 0;
+        words[w] = is_read ? load_source_bits(row + 4 * w, 4) : 0;
       }
       const uint low = funnel_shift(words[0], words[1], 8 * window->skew);
       const uint high = funnel_shift(words[1], words[2], 8 * window->skew);

@@ -55,14 +55,23 @@ Copy make_cells(const TextureView& dense, const Stream& stream) {
 }
 
 Copy make_unit_image(Driver& driver, const TextureView& dense, const Stream& stream) {
-  const std::optional<ImageShape> shape = image_shape(dense.description());
+  const std::optional<NativeShape> shape = image_shape(dense.description());
   if (!shape) return nullptr;
   const Device& device = dense.device();
-  const Copy packed = allocate_if_room(device, shape->row_bytes() * shape->height * shape->depth);
+  const Copy packed = allocate_if_room(device, shape->bytes());
   if (!packed) return nullptr;
-  const std::int64_t pixel = shape->row_bytes() / shape->width;
-  copy(dense, spaced(packed, 0, pixel, dense.description(), device), stream);
-  return driver.make_image(*shape, packed->data(), stream.handle());
+  copy(dense, spaced(packed, 0, shape->texel.bytes(), dense.description(), device), stream);
+  Copy image = driver.make_native(*shape);
+  if (!image) return nullptr;
+  try {
+    driver.copy_native(image->data(), *shape, {packed->data()}, detail::Towards::texture,
+                       stream.handle());
+  } catch (const Error&) {
+    // Some drivers allocate on first use.
+    return nullptr;
+  }
+  driver.wait(stream.handle());
+  return driver.for_texture_unit(std::move(image));
 }
 
 }  // namespace

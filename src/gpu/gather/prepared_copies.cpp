@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "core/samples.h"
+
 namespace texloom::gpu {
 namespace {
 
@@ -19,7 +21,7 @@ int padded_channels(const TextureDescription& texture) {
 
 }  // namespace
 
-std::optional<ImageShape> image_shape(const TextureDescription& texture) {
+std::optional<NativeShape> image_shape(const TextureDescription& texture) {
   const Type type = texture.format.type;
   const Extent& extent = texture.extent;
   const bool is_volume = texture.layout.spatial_rank() == 3;
@@ -30,32 +32,33 @@ std::optional<ImageShape> image_shape(const TextureDescription& texture) {
       extent.width > PitchedImage::max_side || extent.height > PitchedImage::max_side) {
     return std::nullopt;
   }
-  return ImageShape{.type = type,
-                    .channels = padded_channels(texture),
-                    .width = extent.width,
-                    .height = extent.height,
-                    .depth = is_volume ? extent.depth : extent.batch,
-                    .is_volume = is_volume};
+  return NativeShape{
+      is_volume ? NativeKind::volume : NativeKind::array,
+      {type, is_float(type) ? Encoding::plain : Encoding::unorm, padded_channels(texture)},
+      extent.width,
+      extent.height,
+      is_volume ? extent.depth : extent.batch};
 }
 
 std::optional<PitchedImage> pitched_image(const TextureView& view) {
-  std::optional<ImageShape> shape = image_shape(view.description());
-  if (!shape || shape->is_volume || shape->channels != view.description().extent.channels) {
+  std::optional<NativeShape> shape = image_shape(view.description());
+  if (!shape || is_native(view) || shape->kind == NativeKind::volume ||
+      shape->texel.components != view.description().extent.channels) {
     return std::nullopt;
   }
   const Strides& strides = view.strides();
-  const std::int64_t size = size_of(shape->type);
-  const bool is_packed =
-      strides.x == size * shape->channels && (shape->channels == 1 || strides.channel == size);
+  const TexelFormat& texel = shape->texel;
+  const bool is_packed = strides.x == texel.bytes() &&
+                         (texel.components == 1 || strides.channel == size_of(texel.type));
   if (!is_packed || strides.y < shape->row_bytes() || strides.y > PitchedImage::max_pitch ||
       strides.y % PitchedImage::pitch_alignment != 0 ||
       reinterpret_cast<std::uintptr_t>(view.data()) % PitchedImage::address_alignment != 0) {
     return std::nullopt;
   }
-  if (shape->depth > 1) {
+  if (shape->layers > 1) {
     if (strides.image < 0 || strides.image % strides.y != 0) return std::nullopt;
-    shape->height += (shape->depth - 1) * (strides.image / strides.y);
-    shape->depth = 1;
+    shape->height += (shape->layers - 1) * (strides.image / strides.y);
+    shape->layers = 1;
   }
   if (shape->height > PitchedImage::max_side) return std::nullopt;
   return PitchedImage{*shape, view.data(), strides.y};

@@ -5,24 +5,9 @@
 #include <cstdint>
 #include <optional>
 
-#include "texloom/texture.h"
+#include "core/native.h"
 
 namespace texloom::gpu {
-
-/// Packed texels, as a texture unit sees them.
-struct ImageShape {
-  Type type = Type::uint8;
-  /// 1, 2 or 4.
-  int channels = 1;
-  std::int64_t width = 1;
-  std::int64_t height = 1;
-  /// The planes of a volume, or else the layers.
-  std::int64_t depth = 1;
-  bool is_volume = false;
-
-  std::int64_t row_bytes() const { return width * channels * size_of(type); }
-  bool operator==(const ImageShape&) const = default;
-};
 
 /// One image in memory that the texture unit does not own.
 struct PitchedImage {
@@ -31,16 +16,16 @@ struct PitchedImage {
   static constexpr std::int64_t max_side = 65000;
   static constexpr std::int64_t max_pitch = (1 << 20) - pitch_alignment;
 
-  ImageShape shape;
+  NativeShape shape;
   void* data = nullptr;
   std::int64_t pitch = 0;
 
   bool operator==(const PitchedImage&) const = default;
 };
 
-/// The shape of `Prepared::image`, with three channels padded to four. Empty if no texture unit
-/// filters such a texture.
-std::optional<ImageShape> image_shape(const TextureDescription& texture);
+/// The shape of `Prepared::image`, an array or a volume whose integers read as 0 to 1. Empty if no
+/// texture unit filters such a texture.
+std::optional<NativeShape> image_shape(const TextureDescription& texture);
 
 /// All images of a view as one tall image, if its memory allows that.
 std::optional<PitchedImage> pitched_image(const TextureView& view);

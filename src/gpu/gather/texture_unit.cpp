@@ -27,7 +27,7 @@ bool has_own_edges(const Task& task) {
 std::string_view texture_unit_obstacle(const Task& task) {
   const plan::Pass& pass = task.pass;
   const auto& gather = std::get<plan::Gather>(pass.taps);
-  const std::optional<ImageShape> shape = image_shape(pass.source.texture);
+  const std::optional<NativeShape> shape = image_shape(pass.source.texture);
   if (gather.filter != Filter::linear) return "it serves the linear filter";
   if (gather.border == Border::repeat) return "the border repeats";
   if (gather.ignore) return "it cannot ignore a value";
@@ -42,15 +42,16 @@ std::string_view texture_unit_obstacle(const Task& task) {
            "float32 and sides up to 65000";
   }
   if (!task.memory.has_image) {
+    if (task.memory.natives[0]) return "a native texture must be prepared";
     if (!task.limits.samples_pitched_images) return "here it reads prepared textures only";
-    if (shape->is_volume) return "a volume must be prepared";
+    if (shape->kind == NativeKind::volume) return "a volume must be prepared";
     if (pass.source.channels == 3) return "it needs 1, 2 or 4 channels, or a prepared texture";
     if (!task.memory.is_pitched_image) {
       return "it needs packed rows of a multiple of 32 bytes, 65000 at most, or a prepared texture";
     }
   }
   // A texel beyond the edge has no weight, but might be NaN.
-  if (is_float(shape->type) && !has_own_edges(task)) {
+  if (is_float(shape->texel.type) && !has_own_edges(task)) {
     return "floats must not be cropped, and a batch of them must be prepared";
   }
   return {};

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::int64_t max_grid_side = 65535;
 constexpr std::size_t max_argument_bytes = std::size_t{32} << 10;
-constexpr std::size_t buffer_kinds = static_cast<std::size_t>(Buffer::scratch) + 1;
+constexpr std::size_t buffer_kinds = static_cast<std::size_t>(Buffer::native) + native_target + 1;
 /// Enough for the geometry of 64 images, or the matrices of 170.
 constexpr std::int64_t record_room = 1024;
 
@@ -22,6 +22,11 @@ constexpr std::int64_t record_room = 1024;
 struct SurfaceWords {
   std::int64_t offset, x, y, z, channel, image, channel_plane, slice, begin, end;
   std::int32_t width, height;
+};
+
+/// `Spread` of `common/types.cl`.
+struct SpreadWords {
+  std::int32_t row_bits, layer_bits, row_bytes, height;
 };
 
 /// Offsets count from `base`.
@@ -50,9 +55,15 @@ std::int64_t frames_in_launch(const plan::Pass& pass, const DeviceLimits& limits
 
 }  // namespace
 
+detail::Allocation* kernel_object(const detail::Native& native, std::size_t index) {
+  const bool is_chroma = index > 0 && index < native_target;
+  return (native.surface_object && !is_chroma ? native.surface_object : native.texture_object)
+      .get();
+}
+
 struct Arguments::Filling {
   std::array<std::byte, max_argument_bytes> values;
-  /// By role, and then the operands.
+  /// By role, then the other native textures, and then the operands.
   std::array<void*, buffer_kinds + plan::max_operands> buffers;
   bool has_handles;
 
@@ -61,9 +72,9 @@ struct Arguments::Filling {
     std::memcpy(values.data() + offset, &value, sizeof(T));
   }
 
-  void*& buffer(Buffer role, std::size_t operand = 0) {
-    return buffers[role == Buffer::operand ? buffer_kinds + operand
-                                           : static_cast<std::size_t>(role)];
+  void*& buffer(Buffer role, std::size_t index = 0) {
+    return buffers[(role == Buffer::operand ? buffer_kinds : static_cast<std::size_t>(role)) +
+                   index];
   }
 
   /// Kernels take an aligned pointer, or the handle as it is.
@@ -152,6 +163,13 @@ void Arguments::add_buffers(const KernelSpec& spec) {
   if (take(Buffer::scratch, "scratch", spec.scratch_bytes > 0)) {
     scratch_at_ = add({"scratch", 0, true});
   }
+  for (std::size_t index = 0; index <= native_target; ++index) {
+    if (!spec.memory.natives[index]) continue;
+    constexpr std::array names = {"source_texture", "u_texture", "v_texture", "target_texture"};
+    buffers_.push_back({Buffer::native, names[index], index});
+    ++textures_;
+  }
+  if (textures_ > 0) natives_at_ = add("Spread", "spreads", native_target + 1, sizeof(SpreadWords));
 }
 
 bool Arguments::takes(Buffer role) const {
@@ -209,16 +227,29 @@ NamedWords Arguments::named_words() const {
   return words;
 }
 
+void Arguments::bind_native(Filling& filling, std::size_t index, const Plane& plane) const {
+  const detail::Native& native = *plane.native;
+  const detail::Allocation* object = kernel_object(native, index);
+  filling.buffer(Buffer::native, index) = object != nullptr ? object->data() : native.object;
+  filling.put(natives_at_ + index * sizeof(SpreadWords),
+              SpreadWords{native.row_bits(), native.layer_bits(),
+                          static_cast<std::int32_t>(native.shape.row_bytes()),
+                          static_cast<std::int32_t>(native.shape.height)});
+}
+
 void Arguments::bind_sources(Filling& filling, std::span<const TextureView> frames) const {
   for (int plane = 0; plane < planes_; ++plane) {
-    const void* base = filling.bind(static_cast<Buffer>(plane), frames[0].planes()[plane].data);
+    const Plane& first = frames[0].planes()[plane];
+    const detail::Native* native = first.native.get();
+    if (native != nullptr) bind_native(filling, static_cast<std::size_t>(plane), first);
+    const void* base = filling.bind(static_cast<Buffer>(plane), native ? nullptr : first.data);
     auto at = static_cast<std::size_t>(plane) * sizeof(SurfaceWords);
     for (const TextureView& frame : frames) {
       SurfaceWords words = surface_words(plan::surface_of(frame, pass_.source, plane), base);
       const Footprint footprint(frame, plane);
       const Extent extent = plane_extent(frame.description(), plane);
-      words.begin += footprint.begin();
-      words.end += footprint.end();
+      words.begin += native ? native->spread(footprint.begin()) : footprint.begin();
+      words.end += native ? native->spread(footprint.end() - 1) + 1 : footprint.end();
       words.width = static_cast<std::int32_t>(extent.width);
       words.height = static_cast<std::int32_t>(extent.height);
       filling.put(at, words);
@@ -238,14 +269,17 @@ void Arguments::bind_others(Filling& filling, const plan::Binding& binding,
     at += sizeof(SurfaceWords);
   };
   bind(Buffer::target, plan::surface_of(binding.target, pass_.target), 0, 0);
+  if (const Plane& target = binding.target.planes()[0]; target.native) {
+    bind_native(filling, native_target, target);
+  }
   for (const NamedBuffer& buffer : buffers_) {
     if (buffer.role != Buffer::operand) continue;
-    const plan::Operand& operand = pass_.operands[buffer.operand];
-    const TextureView& view = *binding.operands[buffer.operand];
+    const plan::Operand& operand = pass_.operands[buffer.index];
+    const TextureView& view = *binding.operands[buffer.index];
     bind(Buffer::operand,
          operand.slot ? plan::array_surface(view, operand, binding.first_image)
                       : plan::list_surface(view),
-         buffer.operand, Footprint(view, 0).end());
+         buffer.index, Footprint(view, 0).end());
   }
   if (holds_records()) records_.write(binding, &filling.values[records_at_]);
   filling.bind(Buffer::records, held.records);
@@ -276,7 +310,7 @@ void Arguments::for_each_launch(const plan::Binding& binding, const HeldBuffers&
                  pass_.separate_sources ? binding.sources.subspan(image, count) : binding.sources);
     std::array<void*, buffer_kinds + plan::max_operands> buffers{};
     std::ranges::transform(buffers_, buffers.begin(), [&](const NamedBuffer& buffer) {
-      return filling.buffer(buffer.role, buffer.operand);
+      return filling.buffer(buffer.role, buffer.index);
     });
     const std::int64_t slices = ceil_div(count, images_per_tile_) * slices_per_image_;
     for (std::int64_t slice = 0; slice < slices; slice += max_grid_side) {
@@ -287,6 +321,7 @@ void Arguments::for_each_launch(const plan::Binding& binding, const HeldBuffers&
                                narrow(std::min(max_grid_side, slices - slice))},
                 .threads = {threads_, 1, 1},
                 .buffers = std::span(buffers).first(buffers_.size()),
+                .textures = textures_,
                 .values = std::span(filling.values).first(values_.size()),
                 .stream = binding.stream,
                 .spills_values = spills_});

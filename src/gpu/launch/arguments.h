@@ -26,14 +26,15 @@ enum class Buffer : std::uint8_t {
   table,
   cells,
   image,
-  scratch
+  scratch,
+  native
 };
 
 struct NamedBuffer {
   Buffer role;
   std::string name;
-  /// Which of the pass's operands it is.
-  std::size_t operand = 0;
+  /// Which of the pass's operands it is, or of `MemoryTraits::natives`.
+  std::size_t index = 0;
 };
 
 /// A member of `Arguments`.
@@ -55,6 +56,9 @@ struct HeldBuffers {
 
 /// For each named parameter, the indices of the 32-bit words of `Arguments` that hold it.
 using NamedWords = std::map<std::string, std::vector<std::size_t>>;
+
+/// What a kernel takes for plane `index` of `MemoryTraits::natives`. Null where it is `object`.
+detail::Allocation* kernel_object(const detail::Native& native, std::size_t index);
 
 class Arguments {
  public:
@@ -87,6 +91,7 @@ class Arguments {
   void add_buffers(const KernelSpec& spec);
   void fit(const DeviceLimits& limits);
   void bind_sources(Filling& filling, std::span<const TextureView> frames) const;
+  void bind_native(Filling& filling, std::size_t index, const Plane& plane) const;
   void bind_others(Filling& filling, const plan::Binding& binding, const HeldBuffers& held) const;
 
   const plan::Pass& pass_;
@@ -107,6 +112,8 @@ class Arguments {
   /// The parameters that a run may change, and where each lies.
   std::vector<std::pair<int, std::size_t>> changing_;
   std::size_t target_at_ = 0;
+  std::size_t natives_at_ = 0;
+  std::size_t textures_ = 0;
   std::size_t scratch_at_ = 0;
   std::size_t firsts_at_ = 0;
   std::size_t round_at_ = 0;

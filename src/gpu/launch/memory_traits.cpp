@@ -10,6 +10,8 @@
 namespace texloom::gpu {
 namespace {
 
+using detail::Native;
+
 constexpr std::int64_t max_narrow_span = std::int64_t{1} << 30;
 /// Stands for memory that nothing reads.
 alignas(PitchedImage::address_alignment) constexpr std::byte nowhere{};
@@ -20,7 +22,7 @@ int pixel_bytes(const plan::Access& access) {
   return size_of(access.type) * (access.texture.format.yuv ? 1 : access.channels);
 }
 
-/// An OpenCL buffer is aligned, whatever its handle is.
+/// A buffer is aligned, whatever its handle is.
 std::int64_t address_of(const plan::Surface& surface, const TextureView& view) {
   const bool is_handle = view.device().backend().capabilities().has_handles;
   return surface.offset + (is_handle ? 0 : reinterpret_cast<std::intptr_t>(surface.data));
@@ -44,7 +46,10 @@ std::int64_t outer_bits(const plan::Surface& surface, Form form) {
 AccessTraits traits_of(const TextureView& view, const plan::Access& access,
                        std::int64_t origin_bits) {
   const plan::Surface surface = plan::surface_of(view, access);
-  const Form form = form_of(surface, access);
+  const Native* native = view.planes()[0].native.get();
+  const bool has_unused_components = native != nullptr && !access.texture.format.yuv &&
+                                     access.channels < native->shape.texel.components;
+  const Form form = has_unused_components ? Form::strided : form_of(surface, access);
   const std::int64_t bits = address_of(surface, view) | surface.y | surface.z |
                             outer_bits(surface, form) | (origin_bits & -origin_bits) * surface.x;
   return {form, form == Form::strided ? size_of(access.type) : alignment_of(bits),
@@ -54,6 +59,7 @@ AccessTraits traits_of(const TextureView& view, const plan::Access& access,
 bool is_wide(const TextureView& view) {
   const Extent& extent = view.description().extent;
   return std::ranges::any_of(view.planes(), [&](const Plane& plane) {
+    if (plane.native) return extent.depth << plane.native->layer_bits() > max_narrow_span;
     const Strides& strides = plane.strides;
     return (extent.width - 1) * std::abs(strides.x) + (extent.height - 1) * std::abs(strides.y) +
                (extent.depth - 1) * std::abs(strides.z) +
@@ -122,7 +128,33 @@ void find_copies(const plan::Pass& pass, const TextureView& source, MemoryTraits
       !source.device().backend().capabilities().has_handles && pitched_image(source);
 }
 
+std::optional<NativeTraits> native_traits(const Plane& plane, bool may_be_surface, bool any_size) {
+  if (!plane.native) return std::nullopt;
+  const NativeShape& shape = plane.native->shape;
+  const int alignment = any_size ? shape.texel.bytes() : alignment_of(shape.row_bytes());
+  return NativeTraits{shape.kind, shape.texel,
+                      may_be_surface && plane.native->surface_object ? alignment : 0};
+}
+
+/// Returns whether there are any.
+bool find_natives(const plan::Binding& binding, bool any_size, MemoryTraits& memory) {
+  const std::span<const Plane> planes = binding.sources[0].planes();
+  if (!planes[0].native && !binding.target.planes()[0].native) return false;
+  for (std::size_t plane = 0; plane < planes.size(); ++plane) {
+    memory.natives[plane] = native_traits(planes[plane], plane == 0, any_size);
+  }
+  // No store crosses the end of a row.
+  memory.natives[native_target] = native_traits(binding.target.planes()[0], true, true);
+  return true;
+}
+
 }  // namespace
+
+bool MemoryTraits::stores_whole_pixels(const plan::Pass& pass) const {
+  const std::optional<NativeTraits>& native = natives[native_target];
+  return native && pass.channel_planes == 1 && native->texel.components > 1 &&
+         (native->surface_alignment == 0 || native->texel.components > pass.target.channels);
+}
 
 std::int64_t channels_together(const plan::Access& access) {
   return access.texture.layout.is_slices4() ? 4 : access.texture.extent.channels;
@@ -175,7 +207,8 @@ MemoryTraits Classifier::operator()(const plan::Binding& binding) const {
   }
   memory.channel_alignment = channel_alignment_of(binding, pass_);
   find_copies(pass_, binding.sources[0], memory);
-  if (most_flatness_ != Flatness::rows) find_flatness(binding, memory);
+  const bool has_natives = find_natives(binding, pass_.any_size, memory);
+  if (most_flatness_ != Flatness::rows && !has_natives) find_flatness(binding, memory);
   if (pass_.any_size) coarsen(memory);
   return memory;
 }

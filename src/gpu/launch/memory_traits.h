@@ -9,6 +9,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/native.h"
 #include "plan/binding.h"
 
 namespace texloom::gpu {
@@ -27,6 +28,20 @@ struct AccessTraits {
 
   bool operator==(const AccessTraits&) const = default;
 };
+
+/// A native texture that a kernel reads or writes in place.
+struct NativeTraits {
+  NativeKind kind = NativeKind::image;
+  TexelFormat texel;
+  /// For a CUDA surface, a power of two up to 16 that divides the bytes of a row. Otherwise 0, and
+  /// each access is a whole texel.
+  int surface_alignment = 0;
+
+  bool operator==(const NativeTraits&) const = default;
+};
+
+/// In `MemoryTraits::natives`, it follows the planes of the source.
+inline constexpr std::size_t native_target = 3;
 
 /// How much of a point pass is one row without gaps, in both source and target.
 enum class Flatness : std::uint8_t { rows, images, all };
@@ -48,8 +63,17 @@ struct MemoryTraits {
   bool has_image = false;
   bool is_pitched_image = false;
 
+  std::array<std::optional<NativeTraits>, native_target + 1> natives{};
+
   /// For each operand that is an array on the device, its type.
   std::array<std::optional<Type>, plan::max_operands> arrays{};
+
+  /// Whether a word of the source takes a read for each of several texels.
+  bool has_costly_words() const {
+    return natives[0] && natives[0]->surface_alignment == 0 && natives[0]->texel.bytes() < 4;
+  }
+  /// Whether the samples of a target's pixel must be stored together.
+  bool stores_whole_pixels(const plan::Pass& pass) const;
 
   bool operator==(const MemoryTraits&) const = default;
 };

@@ -33,7 +33,8 @@ MedianTask::MedianTask(const Task& task)
     : Task(task),
       window(std::get<plan::Stencil>(pass.taps).footprint),
       rules(pass.tap_type, std::get<plan::Stencil>(pass.taps)),
-      writes_samples(median::writes_samples(pass) && pass.padding.empty()) {}
+      writes_samples(median::writes_samples(pass) && pass.padding.empty() &&
+                     !memory.stores_whole_pixels(pass)) {}
 
 KernelSpec MedianTask::spec(median::Method method) const {
   const Border border = std::get<plan::Stencil>(pass.taps).border;

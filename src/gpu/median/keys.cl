@@ -86,7 +86,7 @@ INLINE PixelKeys load_keys(const PRIVATE Site* site, int x, int y, int z) {
 #if READS_SAMPLES
   const GLOBAL uchar* address = texel_address(site->image.source[0], at[0], at[1], at[2]);
   UNROLL for (int l = 0; l < TAP_CHANNELS; ++l) {
-    keys.channel[l] = load_bits(address + l * site->image.source[0].channel, KEY_SIZE);
+    keys.channel[l] = load_source_bits(address + l * site->image.source[0].channel, KEY_SIZE);
   }
 #else
   const Pixel texel = read_texel(&site->image, at[0], at[1], at[2]);

@@ -194,11 +194,11 @@ INLINE Chunks chunks_of(const PRIVATE Site* site, Tile tile) {
 
 INLINE void load_chunk(PRIVATE uint* words, SourcePlane plane, const GLOBAL uchar* address) {
 #if CHUNK_ALIGNMENT >= 4
-  load_words(words, address, 4, CHUNK_ALIGNMENT);
+  load_source_words(words, address, 4, CHUNK_ALIGNMENT);
 #else
   const int skew = (int)(address - plane.buffer) & 3;
   uint whole[5];
-  load_words(whole, address - skew, 5, 4);
+  load_source_words(whole, address - skew, 5, 4);
   UNROLL for (int i = 0; i < 4; ++i) words[i] = funnel_shift(whole[i], whole[i + 1], 8 * skew);
 #endif
 }
@@ -304,7 +304,7 @@ INLINE void slide_windows(const PRIVATE Site* site, Tile tile, int worker) {
   SELECT
 }
 
-// Stores the whole words of each row of the target, and then the bytes at their ends.
+// Stores the whole words of each row of the target, and then the keys at their ends.
 INLINE void store_rows(const PRIVATE Site* site, Tile tile, int worker,
                        const GLOBAL uchar* buffer) {
   const SHARED uchar* results = tile.memory + RESULTS_AT;
@@ -314,14 +314,15 @@ INLINE void store_rows(const PRIVATE Site* site, Tile tile, int worker,
     GLOBAL uchar* row = target_row(site, tile, y);
     const int skew = (int)(buffer - row) & 3, at = 4 * column + skew;
     const SHARED uint* words = (const SHARED uint*)(results + y * ROW_BYTES) + column;
-    if (at + 4 <= bytes) *(GLOBAL uint*)(row + at) = funnel_shift(words[0], words[1], 8 * skew);
+    if (at + 4 <= bytes) store_bits(row + at, funnel_shift(words[0], words[1], 8 * skew), 4);
   }
-  DO_NOT_UNROLL for (int i = worker; i < 8 * tile.height; i += THREADS) {
+  DO_NOT_UNROLL for (int i = worker * KEY_SIZE; i < 8 * tile.height; i += THREADS * KEY_SIZE) {
     const int y = i >> 3, byte = i & 3;
     GLOBAL uchar* row = target_row(site, tile, y);
     const int head = min((int)(buffer - row) & 3, bytes);
     const int at = i & 4 ? bytes - ((bytes - head) & 3) + byte : byte;
-    if (at < (i & 4 ? bytes : head)) row[at] = results[y * ROW_BYTES + at];
+    if (at < (i & 4 ? bytes : head))
+      store_bits(row + at, *(const SHARED Key*)(results + y * ROW_BYTES + at), KEY_SIZE);
   }
 }
 

@@ -44,7 +44,7 @@ INLINE bool sum_words(PRIVATE Sums* sums, const PRIVATE Image* image, Axis axis,
     address[r] = texel_address(plane, first, y[r], 0);
     skew[r] = (uint)(address[r] - plane.buffer) & 3;
     address[r] -= skew[r];
-    low[r] = READ(uint, address[r]);
+    low[r] = load_source_bits(address[r], 4);
   }
   DO_NOT_UNROLL for (int k = 0; k < count; k += 4) {
     int weights[4];
@@ -52,7 +52,7 @@ INLINE bool sum_words(PRIVATE Sums* sums, const PRIVATE Image* image, Axis axis,
     UNROLL for (int r = 0; r < ROWS; ++r) {
       uint words[TAP_CHANNELS];
       UNROLL for (int w = 0; w < TAP_CHANNELS; ++w) {
-        const uint high = READ(uint, address[r] + 4 * w + 4);
+        const uint high = load_source_bits(address[r] + 4 * w + 4, 4);
         words[w] = funnel_shift(low[r], high, 8 * skew[r]);
         low[r] = high;
       }

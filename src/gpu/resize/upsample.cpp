@@ -77,7 +77,7 @@ KernelSpecs upsample_pieces(const Task& task) {
   const bool is_better = target.alignment < 4 || std::lcm(repeated, 4) > piece;
   if (whole_factor(pass) == 0 || !only_repeats(pass) || pass.channel_planes > 1 || !is_better ||
       source.form != Form::packed || target.form != Form::packed || task.memory.wide_offsets ||
-      row_bytes < 8 * piece) {
+      row_bytes < 8 * piece || task.memory.stores_whole_pixels(pass)) {
     return {};
   }
   const std::int64_t parts = ceil_div(row_bytes, piece) + (is_aligned ? 0 : 1);

@@ -24,8 +24,8 @@ INLINE void run(const PRIVATE Call* call) {
     Image image;
     open_image(&image, call, call->image, 4 * (int)slice);
     const GLOBAL uchar* texel = texel_address(image.source[0], x / FACTOR, y, z) + byte;
-    if (PIECE < 4) pieces[i].word[0] = load_bits(texel, PIECE);
-    if (PIECE >= 4) load_words(pieces[i].word, texel, PIECE / 4, PIECE);
+    if (PIECE < 4) pieces[i].word[0] = load_source_bits(texel, PIECE);
+    if (PIECE >= 4) load_source_words(pieces[i].word, texel, PIECE / 4, PIECE);
     targets[i] = image.target;
     targets[i].data = pixel_address(image.target, x, y * ROW_REPEATS, z * PLANE_REPEATS) + byte;
   }

@@ -8,7 +8,7 @@
 INLINE Channel load_repeated(const GLOBAL uchar* texels, uint sample) {
   const uint from =
       sample / (TARGET_CHANNELS * FACTOR) * TARGET_CHANNELS + sample % TARGET_CHANNELS;
-  return load_channel(step_from(texels, (Offset)from * SOURCE_SIZE), SOURCE_TYPE);
+  return load_channel(0, step_from(texels, (Offset)from * SOURCE_SIZE));
 }
 
 INLINE void run(const PRIVATE Call* call) {

@@ -38,12 +38,12 @@ INLINE void add_rows(PRIVATE int* sums, uint weights, const PRIVATE uint* upper,
 // Up to three bytes before `address` and four after the chunk may be read.
 INLINE void load_chunk(PRIVATE uint* words, SourcePlane plane, const GLOBAL uchar* address) {
   if (SOURCE_ALIGNMENT >= 4) {
-    load_words(words, address, CHUNK / 4, common_alignment(SOURCE_ALIGNMENT, CHUNK));
+    load_source_words(words, address, CHUNK / 4, common_alignment(SOURCE_ALIGNMENT, CHUNK));
     return;
   }
   const int skew = (int)(address - plane.buffer) & 3;
   uint whole[CHUNK / 4 + 1];
-  load_words(whole, address - skew, CHUNK / 4 + 1, 4);
+  load_source_words(whole, address - skew, CHUNK / 4 + 1, 4);
   UNROLL for (int i = 0; i < CHUNK / 4; ++i) {
     words[i] = funnel_shift(whole[i], whole[i + 1], 8 * skew);
   }
@@ -66,7 +66,7 @@ INLINE void sum_chunk(SHARED float* out, const PRIVATE Image* image, Rows rows, 
       int sum = 0;
       DO_NOT_UNROLL for (int k = 0; k <= last; ++k) {
         const short weight = (short)(weight_word(rows.axis, rows.result, k / 2) >> 16 * (k % 2));
-        sum += weight * (int)READ(uchar, top + k * plane.y + i);
+        sum += weight * (int)load_source_bits(top + k * plane.y + i, 1);
       }
       out[i] = (float)sum * unit;
     }

@@ -50,8 +50,10 @@ struct PoolProperties {
 
 /// `CUDA_ARRAY3D_DESCRIPTOR`.
 struct ArrayShape {
+  static constexpr unsigned layered = 1, surface = 2, cube_map = 4;
   std::int64_t width = 0, height = 0, depth = 0;
-  int format = 0, channels = 0, is_layered = 0;
+  int format = 0, channels = 0;
+  unsigned flags = 0;
 };
 
 enum class Memory : int { device = 2, array = 3 };
@@ -78,12 +80,13 @@ struct Resource {
   int reserved[24] = {};
 };
 
-/// `CUDA_TEXTURE_DESC` for a linear filter in texel units that clamps, and reads integers as 0
-/// to 1.
+/// `CUDA_TEXTURE_DESC`, in texel units that clamp. By default it filters linearly, and reads
+/// integers as 0 to 1.
 struct Sampling {
   int borders[3] = {1, 1, 1};
-  int filter = 1;
-  int others[22] = {};
+  int is_linear = 1;
+  int keeps_integers = 0;
+  int others[21] = {};
 };
 
 static_assert(sizeof(Copy3d) == 200 && sizeof(Resource) == 144 && sizeof(Sampling) == 104);
@@ -91,6 +94,7 @@ static_assert(sizeof(Copy3d) == 200 && sizeof(Resource) == 144 && sizeof(Samplin
 // clang-format off
 #define TEXLOOM_CUDA_FUNCTIONS(F) \
   F(cuArray3DCreate, void** array, const ArrayShape*) \
+  F(cuArray3DGetDescriptor, ArrayShape*, void* array) \
   F(cuArrayDestroy, void* array) \
   F(cuCtxGetCurrent, void** context) \
   F(cuCtxPopCurrent, void** context) \
@@ -136,6 +140,8 @@ static_assert(sizeof(Copy3d) == 200 && sizeof(Resource) == 144 && sizeof(Samplin
   F(cuStreamIsCapturing, void* stream, Capture*) \
   F(cuStreamSynchronize, void* stream) \
   F(cuStreamWaitEvent, void* stream, void* event, unsigned flags) \
+  F(cuSurfObjectCreate, void** surface, const Resource*) \
+  F(cuSurfObjectDestroy, void* surface) \
   F(cuTexObjectCreate, void** texture, const Resource*, const Sampling*, const void* view) \
   F(cuTexObjectDestroy, void* texture) \
   F(cuThreadExchangeStreamCaptureMode, CaptureMode*) \

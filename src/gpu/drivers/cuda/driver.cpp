@@ -8,6 +8,7 @@
 #include "gpu/backends.h"
 #include "gpu/drivers/cache.h"
 #include "gpu/drivers/cuda/api.h"
+#include "gpu/drivers/cuda/arrays.h"
 #include "gpu/drivers/cuda/graphs.h"
 #include "gpu/drivers/cuda/memory.h"
 #include "gpu/drivers/cuda/nvrtc.h"
@@ -104,7 +105,7 @@ class CudaDriver final : public Driver {
         device_(device_at(index)),
         context_(primary_context(device_)),
         heap_(context_, device_, attribute(Attribute::memory_pools, device_) != 0),
-        pitched_(context_) {
+        objects_(context_) {
     limits_ = {
         .language = Language::cuda,
         .architecture =
@@ -159,12 +160,23 @@ class CudaDriver final : public Driver {
     return heap_.make_table(bytes);
   }
 
-  std::shared_ptr<detail::Allocation> make_image(const ImageShape& shape, void* texels,
-                                                 void* stream) override {
-    return make_array_texture(context_, shape, texels, stream);
+  detail::Native describe_native(void* object) override {
+    return describe_array(context_, object, objects_);
+  }
+  std::shared_ptr<detail::Allocation> make_native(const NativeShape& shape) override {
+    return make_array(context_, shape);
+  }
+  void copy_native(void* object, const NativeShape& shape, detail::Address texels,
+                   detail::Towards direction, void* stream) override {
+    const Current current(context_);
+    copy_array(object, shape, texels, direction, stream);
+  }
+  std::shared_ptr<detail::Allocation> for_texture_unit(
+      std::shared_ptr<detail::Allocation> native) override {
+    return make_filtering_object(context_, std::move(native));
   }
   std::shared_ptr<detail::Allocation> view_image(const PitchedImage& image) override {
-    return pitched_.find(image);
+    return objects_.over_memory(image);
   }
 
   std::shared_ptr<void> make_stream() override {
@@ -244,7 +256,7 @@ class CudaDriver final : public Driver {
   int device_;
   void* context_;
   Heap heap_;
-  PitchedTextures pitched_;
+  TextureObjects objects_;
   DeviceLimits limits_;
   std::string hardware_;
   mutable std::mutex software_mutex_;

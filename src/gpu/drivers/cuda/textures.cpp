@@ -2,46 +2,32 @@
 
 #include <algorithm>
 
-#include "gpu/drivers/cuda/api.h"
+#include "gpu/drivers/cuda/arrays.h"
 #include "gpu/drivers/cuda/graphs.h"
 #include "gpu/drivers/cuda/uses.h"
 
 namespace texloom::gpu::cuda {
-namespace {
-
-constexpr std::size_t kept_textures = 256;
-
-/// `CUarray_format`.
-int array_format(Type type) {
-  if (type == Type::uint8) return 0x01;
-  if (type == Type::uint16) return 0x02;
-  return type == Type::float16 ? 0x10 : 0x20;
-}
-
-void destroy_array(void* array) {
-  if (os::Lifetime<Api>::may_release()) api().cuArrayDestroy(array);
-}
-
-using OwnedArray = std::unique_ptr<void, void (*)(void*)>;
-
-}  // namespace
 
 class TextureObject final : public detail::Allocation,
                             public std::enable_shared_from_this<TextureObject> {
  public:
-  TextureObject(void* context, const Resource& resource,
-                OwnedArray array = {nullptr, destroy_array})
-      : context_(context), array_(std::move(array)), uses_(context) {
-    const Sampling sampling;
-    check(api().cuTexObjectCreate(&handle_, &resource, &sampling, nullptr), "create a texture");
+  /// Without `sampling` it is a surface object.
+  TextureObject(void* context, const Resource& resource, const std::optional<Sampling>& sampling,
+                std::shared_ptr<detail::Allocation> array = nullptr)
+      : context_(context),
+        array_(std::move(array)),
+        destroy_(sampling ? api().cuTexObjectDestroy : api().cuSurfObjectDestroy),
+        uses_(context) {
+    check(sampling ? api().cuTexObjectCreate(&handle_, &resource, &*sampling, nullptr)
+                   : api().cuSurfObjectCreate(&handle_, &resource),
+          "create a texture");
   }
 
   ~TextureObject() override {
     if (!os::Lifetime<Api>::may_release()) return;
     const OutsideCapture scope(context_);
     uses_.wait();
-    api().cuTexObjectDestroy(handle_);
-    array_.reset();
+    destroy_(handle_);
   }
 
   void* data() const override { return handle_; }
@@ -53,60 +39,59 @@ class TextureObject final : public detail::Allocation,
 
  private:
   void* context_;
-  OwnedArray array_;
+  std::shared_ptr<detail::Allocation> array_;
+  Result (*destroy_)(void*);
   void* handle_ = nullptr;
   LastUses uses_;
 };
 
-std::shared_ptr<detail::Allocation> make_array_texture(void* context, const ImageShape& shape,
-                                                       void* texels, void* stream) {
+std::shared_ptr<detail::Allocation> make_filtering_object(
+    void* context, std::shared_ptr<detail::Allocation> array) {
   const OutsideCapture scope(context);
-  const ArrayShape array_shape{.width = shape.width,
-                               .height = shape.height,
-                               .depth = shape.depth,
-                               .format = array_format(shape.type),
-                               .channels = shape.channels,
-                               .is_layered = shape.is_volume ? 0 : 1};
-  void* made = nullptr;
-  if (api().cuArray3DCreate(&made, &array_shape) != success) return nullptr;
-  OwnedArray array(made, destroy_array);
-  const Copy3d copy{.from = {.memory = Memory::device,
-                             .device = texels,
-                             .pitch = shape.row_bytes(),
-                             .height = shape.height},
-                    .to = {.memory = Memory::array, .array = made},
-                    .row_bytes = shape.row_bytes(),
-                    .height = shape.height,
-                    .depth = shape.depth};
-  check(api().cuMemcpy3DAsync(&copy, stream), "fill a texture");
-  check(api().cuStreamSynchronize(stream), "fill a texture");
-  return std::make_shared<TextureObject>(context, Resource{.kind = Resource::array, .data = made},
-                                         std::move(array));
+  const Resource resource{.data = array->data()};
+  return std::make_shared<TextureObject>(context, resource, Sampling(), std::move(array));
 }
 
-std::shared_ptr<detail::Allocation> PitchedTextures::find(const PitchedImage& image) {
+void TextureObjects::trim(std::list<Entry>& entries, std::size_t most) {
+  for (auto entry = entries.end(); entries.size() >= most && entry != entries.begin();) {
+    --entry;
+    if (entry->object.use_count() > 1) continue;
+    // Later ones were mostly used later.
+    if (!entry->object->is_idle()) return;
+    entry = entries.erase(entry);
+  }
+}
+
+std::shared_ptr<detail::Allocation> TextureObjects::over_memory(const PitchedImage& image) {
+  constexpr std::size_t kept = 256;
   const std::lock_guard lock(mutex_);
-  if (const auto found = std::ranges::find(entries_, image, &Entry::image);
-      found != entries_.end()) {
-    entries_.splice(entries_.begin(), entries_, found);
+  if (const auto found = std::ranges::find(pitched_, image, &Entry::image);
+      found != pitched_.end()) {
+    pitched_.splice(pitched_.begin(), pitched_, found);
     return found->object;
   }
   const OutsideCapture scope(context_);
-  // One that is in use stays, since destroying it would wait.
-  for (auto entry = entries_.end();
-       entries_.size() >= kept_textures && entry != entries_.begin();) {
-    --entry;
-    if (entry->object.use_count() == 1 && entry->object->is_idle()) entry = entries_.erase(entry);
-  }
+  trim(pitched_, kept);
   const Resource resource{.kind = Resource::pitched,
                           .data = image.data,
-                          .format = array_format(image.shape.type),
-                          .channels = image.shape.channels,
+                          .format = array_format(image.shape.texel.type),
+                          .channels = image.shape.texel.components,
                           .width = image.shape.width,
                           .height = image.shape.height,
                           .pitch = image.pitch};
-  entries_.push_front({image, std::make_shared<TextureObject>(context_, resource)});
-  return entries_.front().object;
+  pitched_.push_front({image, std::make_shared<TextureObject>(context_, resource, Sampling())});
+  return pitched_.front().object;
+}
+
+std::shared_ptr<detail::Allocation> TextureObjects::over_array(void* array, bool is_surface) {
+  const std::lock_guard lock(mutex_);
+  const OutsideCapture scope(context_);
+  trim(of_arrays_, 1);
+  const auto sampling =
+      is_surface ? std::nullopt : std::optional(Sampling{.is_linear = 0, .keeps_integers = 1});
+  of_arrays_.push_front(
+      {.object = std::make_shared<TextureObject>(context_, Resource{.data = array}, sampling)});
+  return of_arrays_.front().object;
 }
 
 }  // namespace texloom::gpu::cuda

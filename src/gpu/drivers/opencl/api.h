@@ -19,13 +19,14 @@ namespace texloom::gpu::opencl {
 #define TEXLOOM_OPENCL_FUNCTIONS(F) \
   F(clBuildProgram) F(clCreateBuffer) F(clCreateCommandQueue) F(clCreateContext) F(clCreateImage) \
   F(clCreateKernel) F(clCreateProgramWithBinary) F(clCreateProgramWithSource) \
-  F(clEnqueueBarrierWithWaitList) F(clEnqueueCopyBufferToImage) F(clEnqueueMarkerWithWaitList) \
-  F(clEnqueueNDRangeKernel) F(clEnqueueReadBuffer) F(clEnqueueWriteBuffer) F(clFinish) F(clFlush) \
-  F(clGetCommandQueueInfo) F(clGetDeviceIDs) F(clGetDeviceInfo) F(clGetKernelWorkGroupInfo) \
-  F(clGetMemObjectInfo) F(clGetPlatformIDs) F(clGetPlatformInfo) F(clGetProgramBuildInfo) \
-  F(clGetProgramInfo) F(clReleaseCommandQueue) F(clReleaseContext) F(clReleaseEvent) \
-  F(clReleaseKernel) F(clReleaseMemObject) F(clReleaseProgram) F(clRetainCommandQueue) \
-  F(clRetainContext) F(clSetKernelArg)
+  F(clEnqueueBarrierWithWaitList) F(clEnqueueCopyBufferToImage) F(clEnqueueCopyImageToBuffer) \
+  F(clEnqueueMarkerWithWaitList) F(clEnqueueNDRangeKernel) F(clEnqueueReadBuffer) \
+  F(clEnqueueWriteBuffer) F(clFinish) F(clFlush) F(clGetCommandQueueInfo) F(clGetDeviceIDs) \
+  F(clGetDeviceInfo) F(clGetImageInfo) F(clGetKernelWorkGroupInfo) F(clGetMemObjectInfo) \
+  F(clGetPlatformIDs) F(clGetPlatformInfo) F(clGetProgramBuildInfo) F(clGetProgramInfo) \
+  F(clReleaseCommandQueue) F(clReleaseContext) F(clReleaseEvent) F(clReleaseKernel) \
+  F(clReleaseMemObject) F(clReleaseProgram) F(clRetainCommandQueue) F(clRetainContext) \
+  F(clSetKernelArg)
 // clang-format on
 
 struct Api {
@@ -101,6 +102,10 @@ T device_info(cl_device_id device, cl_device_info key) {
 
 inline std::string device_text(cl_device_id device, cl_device_info key) {
   return info_text(api().clGetDeviceInfo, device, key);
+}
+
+inline bool has_extension(cl_device_id device, std::string_view name) {
+  return device_text(device, CL_DEVICE_EXTENSIONS).find(name) != std::string::npos;
 }
 
 }  // namespace texloom::gpu::opencl

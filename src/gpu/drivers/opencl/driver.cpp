@@ -4,10 +4,10 @@
 #include <map>
 #include <mutex>
 
-#include "core/samples.h"
 #include "gpu/backends.h"
 #include "gpu/drivers/cache.h"
 #include "gpu/drivers/opencl/api.h"
+#include "gpu/drivers/opencl/images.h"
 #include "gpu/drivers/opencl/program.h"
 
 namespace texloom::gpu {
@@ -22,10 +22,6 @@ class Buffer final : public detail::Allocation {
  private:
   Owned<cl_mem> memory_;
 };
-
-bool has_extension(cl_device_id device, std::string_view name) {
-  return device_text(device, CL_DEVICE_EXTENSIONS).find(name) != std::string::npos;
-}
 
 /// All but the byte order are optional in the embedded profile alone.
 void require_features(cl_device_id device) {
@@ -89,16 +85,6 @@ Software software_of(cl_device_id device) {
           device_text(device, CL_DEVICE_OPENCL_C_VERSION), standing_of(name, device)};
 }
 
-cl_image_format format_of(const ImageShape& shape) {
-  const auto pick = [](bool is_first, cl_uint first, cl_uint other) {
-    return is_first ? first : other;
-  };
-  const bool is_small = shape.type == Type::uint8 || shape.type == Type::float16;
-  return {pick(shape.channels == 4, CL_RGBA, pick(shape.channels == 2, CL_RG, CL_R)),
-          is_float(shape.type) ? pick(is_small, CL_HALF_FLOAT, CL_FLOAT)
-                               : pick(is_small, CL_UNORM_INT8, CL_UNORM_INT16)};
-}
-
 Owned<cl_command_queue> make_queue(cl_context context, cl_device_id device) {
   cl_int status = CL_SUCCESS;
   Owned<cl_command_queue> queue(api().clCreateCommandQueue(context, device, 0, &status));
@@ -149,27 +135,19 @@ class OpenclDriver final : public Driver {
                        const_cast<std::byte*>(bytes.data()));
   }
 
-  std::shared_ptr<detail::Allocation> make_image(const ImageShape& shape, void* texels,
-                                                 void* stream) override {
-    const std::array<std::size_t, 3> origin{};
-    const std::array region{static_cast<std::size_t>(shape.width),
-                            static_cast<std::size_t>(shape.height),
-                            static_cast<std::size_t>(shape.depth)};
-    const cl_image_format format = format_of(shape);
-    cl_image_desc description{};
-    description.image_type = shape.is_volume ? CL_MEM_OBJECT_IMAGE3D : CL_MEM_OBJECT_IMAGE2D_ARRAY;
-    description.image_width = region[0];
-    description.image_height = region[1];
-    (shape.is_volume ? description.image_depth : description.image_array_size) = region[2];
-    Owned<cl_mem> image(api().clCreateImage(context_.get(), CL_MEM_READ_ONLY, &format, &description,
-                                            nullptr, nullptr));
-    // Some drivers allocate on first use.
-    const bool is_filled =
-        image && api().clEnqueueCopyBufferToImage(queue_of(stream), static_cast<cl_mem>(texels),
-                                                  image.get(), 0, origin.data(), region.data(), 0,
-                                                  nullptr, nullptr) == CL_SUCCESS;
-    wait(stream);
-    return is_filled ? std::make_shared<Buffer>(std::move(image)) : nullptr;
+  detail::Native describe_native(void* object) override {
+    return describe_image(own_memory(object), device_);
+  }
+
+  std::shared_ptr<detail::Allocation> make_native(const NativeShape& shape) override {
+    os::Lifetime<Api>::check("opencl");
+    Owned<cl_mem> image = make_image(context_.get(), shape);
+    return image ? std::make_shared<Buffer>(std::move(image)) : nullptr;
+  }
+
+  void copy_native(void* object, const NativeShape& shape, detail::Address texels,
+                   detail::Towards direction, void* stream) override {
+    copy_image(queue_of(stream), static_cast<cl_mem>(object), shape, texels, direction);
   }
 
   std::shared_ptr<void> make_stream() override {
@@ -195,18 +173,11 @@ class OpenclDriver final : public Driver {
   }
 
   void check_range(void* data, std::int64_t begin, std::int64_t end) override {
-    os::Lifetime<Api>::check("opencl");
-    auto* memory = static_cast<cl_mem>(data);
-    if (info<cl_context>(api().clGetMemObjectInfo, memory, CL_MEM_CONTEXT) != context_.get()) {
-      refuse("opencl",
-             "expected a cl_mem of this device's context; use Device::from_opencl to "
-             "work in another");
-    }
+    cl_mem memory = own_memory(data);
     const auto type = info<cl_mem_object_type>(api().clGetMemObjectInfo, memory, CL_MEM_TYPE);
     if (type != CL_MEM_OBJECT_BUFFER) {
       refuse("opencl",
-             "expected a cl_mem that is a buffer, got an image, whose layout only its driver "
-             "knows; copy it with clEnqueueCopyImageToBuffer or clEnqueueCopyBufferToImage");
+             "expected a cl_mem that is a buffer, got an image; use TextureView::opencl_image");
     }
     const auto size = info<std::size_t>(api().clGetMemObjectInfo, memory, CL_MEM_SIZE);
     if (begin < 0 || static_cast<std::size_t>(end) > size) {
@@ -225,6 +196,17 @@ class OpenclDriver final : public Driver {
   }
 
  private:
+  cl_mem own_memory(void* handle) const {
+    os::Lifetime<Api>::check("opencl");
+    auto* memory = static_cast<cl_mem>(handle);
+    if (info<cl_context>(api().clGetMemObjectInfo, memory, CL_MEM_CONTEXT) != context_.get()) {
+      refuse("opencl",
+             "expected a cl_mem of this device's context; use Device::from_opencl to "
+             "work in another");
+    }
+    return memory;
+  }
+
   cl_command_queue queue_of(void* stream) const {
     os::Lifetime<Api>::check("opencl");
     return stream != nullptr ? static_cast<cl_command_queue>(stream) : queue_.get();

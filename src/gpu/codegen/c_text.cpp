@@ -1,4 +1,4 @@
-#include "export/c_text.h"
+#include "gpu/codegen/c_text.h"
 
 #include <algorithm>
 #include <array>
@@ -7,7 +7,7 @@
 #include <optional>
 #include <span>
 
-namespace texloom::exports {
+namespace texloom::gpu {
 namespace {
 
 using Tokens = std::vector<std::string_view>;
@@ -219,4 +219,4 @@ std::string resolve_conditionals(std::string_view code, Replacements macros) {
   return std::move(resolver).text();
 }
 
-}  // namespace texloom::exports
+}  // namespace texloom::gpu

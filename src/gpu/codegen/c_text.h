@@ -1,6 +1,6 @@
 #pragma once
 
-// Kernel source as text: just enough of C to tidy the project's own kernel files.
+// Kernel source as text: just enough of C to tidy and extend the project's own kernel files.
 
 #include <functional>
 #include <map>
@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace texloom::exports {
+namespace texloom::gpu {
 
 using Replacements = std::map<std::string, std::string, std::less<>>;
 
@@ -25,4 +25,4 @@ std::string replace_names(std::string_view code, const Replacements& replacement
 /// Keeps only the live branch of each `#if` that `macros` and the code's own macros decide.
 std::string resolve_conditionals(std::string_view code, Replacements macros = {});
 
-}  // namespace texloom::exports
+}  // namespace texloom::gpu
