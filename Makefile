@@ -68,7 +68,7 @@ wheel:
 
 lint:
 	scripts/setup python tests checks
-	git ls-files -coz --exclude-standard '*.h' '*.c' '*.cpp' '*.cl' '*.metal' | \
+	git ls-files -coz --exclude-standard '*.h' '*.c' '*.cpp' '*.cl' | \
 	  xargs -0 clang-format-16 --dry-run --Werror
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/ruff check .

@@ -126,7 +126,7 @@ void add_output_options(Section section, Request& request) {
 void add_export_options(Section section, Request& request) {
   ExportOptions& kernels = request.kernels;
   section.text("--language", "NAME", kernels.language, "cuda, opencl or metal");
-  section.text("--form", "NAME", kernels.form, "buffer (default), or for Metal also texture");
+  section.text("--form", "NAME", kernels.form, "buffer (default), texture or function");
   section.text("--name", "NAME", kernels.name, "Before the steps: the entry point's name");
   section.text("-o,--output", "FILE", request.output, "For the source (default standard output)");
   section.text("--manifest", "FILE", request.manifest, "For the manifest (default OUTPUT.json)");

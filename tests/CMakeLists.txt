@@ -41,7 +41,7 @@ foreach(suite conformance kernels stress)
 endforeach()
 target_include_directories(kernels_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 find_package(OpenCL REQUIRED)
-target_link_libraries(conformance_tests PRIVATE OpenCL::OpenCL)
+target_link_libraries(conformance_tests PRIVATE OpenCL::OpenCL nlohmann_json::nlohmann_json)
 target_link_libraries(stress_tests PRIVATE ${CMAKE_DL_LIBS})
 
 # The programs that were written against each release.
@@ -54,13 +54,23 @@ foreach(source IN LISTS releases)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+# Runs Metal source on the CPU.
+add_library(metal_shaders OBJECT metal/shaders.cpp)
+target_compile_options(metal_shaders PRIVATE ${unchecked})
+target_compile_definitions(metal_shaders PRIVATE
+  METAL_COMPILER="${CMAKE_CXX_COMPILER}" METAL_STANDIN="${CMAKE_CURRENT_SOURCE_DIR}/metal/library")
+
+# Preloaded, it stands in for the Objective-C runtime and for Metal.
+add_library(metal_standin SHARED)
+add_unit(metal_standin metal_standin metal/runtime/*.cpp)
+target_compile_options(metal_standin PRIVATE ${unchecked} -O0)
+target_link_libraries(metal_standin PRIVATE metal_shaders ${CMAKE_DL_LIBS})
+
 # Runs exported kernels, and so does not link the library.
 add_executable(run_export)
 add_unit(run_export export export/*.cpp)
 target_compile_options(run_export PRIVATE ${unchecked})
-target_compile_definitions(run_export PRIVATE
-  METAL_COMPILER="${CMAKE_CXX_COMPILER}" METAL_STANDIN="${CMAKE_CURRENT_SOURCE_DIR}/export/metal")
-target_link_libraries(run_export PRIVATE nlohmann_json::nlohmann_json OpenCL::OpenCL ${CMAKE_DL_LIBS})
+target_link_libraries(run_export PRIVATE metal_shaders nlohmann_json::nlohmann_json OpenCL::OpenCL ${CMAKE_DL_LIBS})
 
 # Each file is one libFuzzer program.
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)

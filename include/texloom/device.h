@@ -12,17 +12,18 @@ namespace detail {
 class Backend;
 }
 
-/// A queue of work on a device. The default one is CUDA's default stream, or the OpenCL device's
-/// own queue. Work on the CPU blocks, so its streams are always idle.
+/// A queue of work on a device. The default one is CUDA's default stream, or the device's own
+/// queue. Work on the CPU blocks, so its streams are always idle.
 class Stream {
  public:
   Stream() = default;
-  /// Borrows a `cudaStream_t` or `CUstream`.
+  /// Borrows a `cudaStream_t`, a `cl_command_queue`, an `MTLCommandQueue`, or an
+  /// `MTLCommandBuffer`, into which runs encode their work and which the caller commits.
   Stream(void* cuda_stream) : handle_(cuda_stream) {}
 
-  /// Blocks until the work queued so far is done.
+  /// Blocks until the work queued so far is done. Unless it is CUDA's, a borrowed stream needs
+  /// `Device::wait`.
   void wait() const;
-  /// The `CUstream` or `cl_command_queue`.
   void* handle() const { return handle_; }
 
  private:
@@ -40,12 +41,15 @@ class Device {
   /// The CPU.
   Device();
 
-  /// `"cpu"`, `"cuda"`, `"cuda:1"`, `"opencl"`, `"opencl:1"`, or `"auto"`, which picks CUDA, then
-  /// an OpenCL GPU, then the CPU, and says on stderr why it passes one over. Raises `Error` if the
-  /// device is absent or fails its check (see check.h), which a prefix of `"unchecked:"` skips.
+  /// `"cpu"`, `"cuda"`, `"cuda:1"`, `"metal"`, `"opencl"`, `"opencl:1"`, or `"auto"`, which picks
+  /// CUDA, then Metal, then an OpenCL GPU, then the CPU, and says on stderr why it passes one over.
+  /// Raises `Error` if the device is absent or fails its check (see check.h), which a prefix of
+  /// `"unchecked:"` skips.
   static Device open(std::string_view name = "auto");
   /// Works in the context of the caller's in-order `cl_command_queue`, its default stream.
   static Device from_opencl(void* queue);
+  /// Works on the device of the caller's `MTLCommandQueue`, its default stream.
+  static Device from_metal(void* queue);
   /// Every device that can be used, the CPU first.
   static std::vector<Device> all();
 

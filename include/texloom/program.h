@@ -23,7 +23,7 @@ class Executable;
 class Workspace {
  public:
   Workspace(std::int64_t bytes, const Device& device);
-  /// Borrows a host pointer, a CUDA pointer or a `cl_mem`, aligned to 16 bytes.
+  /// Borrows a host pointer, a CUDA pointer, a `cl_mem` or an `MTLBuffer`, aligned to 16 bytes.
   Workspace(void* data, std::int64_t bytes, Device device);
 
   void* data() const { return data_; }
@@ -70,7 +70,7 @@ struct ToSourceOptions {
 struct ExportOptions {
   /// `"cuda"`, `"opencl"` or `"metal"`.
   std::string language;
-  /// `"buffer"`, or for Metal also `"texture"`.
+  /// `"buffer"`, `"texture"` or `"function"`.
   std::string form = "buffer";
   /// The entry point. With several passes, `name_0`, `name_1` and so on.
   std::string name = "texloom";

@@ -231,13 +231,13 @@ class Program:
         self,
         language: Language,
         *,
-        form: Literal["buffer", "texture"] = "buffer",
+        form: Literal["buffer", "texture", "function"] = "buffer",
         name: str = "texloom",
     ) -> Export:
         """Returns kernels for dense arrays that run without Texloom, and their manifest.
 
         Args:
-            form: "texture" makes Metal kernels read and write textures instead of buffers.
+            form: "texture" gives short kernels on textures, and "function" one pixel of those.
             name: The entry point. With several passes, `name_0`, `name_1` and so on.
         """
         source, manifest = self._runner.export(

@@ -58,10 +58,11 @@ bool transfer(const TextureView& from, const TextureView& to, const Stream& stre
   const TextureView& card = is_host(from) ? to : from;
   const std::optional<Bytes> here = mirrored_bytes(host, card);
   const std::optional<Bytes> there = mirrored_bytes(card, host);
-  if (!here || !there || is_native(card)) return false;
+  detail::Backend& backend = card.device().backend();
+  if (!here || !there || is_native(card) || !backend.takes_transfers(card.planes()[0].data))
+    return false;
   const detail::Transfer bytes{static_cast<char*>(host.planes()[0].data) + here->begin,
                                card.planes()[0].data, there->begin, here->count};
-  detail::Backend& backend = card.device().backend();
   is_host(from) ? backend.upload(bytes, stream.handle()) : backend.download(bytes, stream.handle());
   return true;
 }

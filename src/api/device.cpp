@@ -1,5 +1,6 @@
 #include "texloom/device.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cstdio>
 #include <map>
@@ -18,12 +19,26 @@ namespace {
 
 constexpr std::string_view unchecked = "unchecked:";
 
-std::vector<std::string> gpu_names(int cuda_count, int opencl_count) {
-  std::vector<std::string> names;
-  for (int i = 0; i < cuda_count; ++i) names.push_back(fmt::format("cuda:{}", i));
-  for (int i = 0; i < opencl_count; ++i) names.push_back(fmt::format("opencl:{}", i));
-  return names;
-}
+struct GpuApi {
+  std::string_view name;
+  int (*devices)();
+  /// How many of the first of them are GPUs.
+  int (*gpus)();
+  std::shared_ptr<detail::Backend> (*backend)(int index);
+
+  std::vector<std::string> names(int count) const {
+    std::vector<std::string> all;
+    for (int i = 0; i < count; ++i) all.push_back(fmt::format("{}:{}", name, i));
+    return all;
+  }
+};
+
+/// In the order in which `auto` tries them.
+constexpr std::array<GpuApi, 3> gpu_apis = {{
+    {"cuda", gpu::cuda_device_count, gpu::cuda_device_count, gpu::cuda_backend},
+    {"metal", gpu::metal_device_count, gpu::metal_device_count, gpu::metal_backend},
+    {"opencl", gpu::opencl_device_count, gpu::opencl_gpu_count, gpu::opencl_backend},
+}};
 
 /// Why `auto` has passed over devices, by name. It is never destroyed, so a static object may open
 /// a device.
@@ -80,11 +95,13 @@ std::optional<Device> first_sound(const std::vector<std::string>& names, bool ch
   return std::nullopt;
 }
 
-/// OpenCL is not started where CUDA serves.
+/// An API is not started where an earlier one serves.
 Device best_device(bool checks) {
-  std::optional<Device> best = first_sound(gpu_names(gpu::cuda_device_count(), 0), checks);
-  if (!best) best = first_sound(gpu_names(0, gpu::opencl_gpu_count()), checks);
-  return best.value_or(Device());
+  for (const GpuApi& api : gpu_apis) {
+    if (const std::optional<Device> found = first_sound(api.names(api.gpus()), checks))
+      return *found;
+  }
+  return {};
 }
 
 /// NVRTC may come later, by `add_nvrtc_folder`. Until then its device runs nothing, right or wrong.
@@ -130,16 +147,23 @@ Device Device::open(std::string_view name) {
   const std::string api = lower.substr(0, lower.find(':'));
   const int index = index_in(lower);
   if (api == "cpu" && index == 0) return {};
-  if ((api != "cuda" && api != "opencl") || index < 0) {
-    refuse("device", "expected auto, cpu, cuda, cuda:N, opencl or opencl:N, got '{}'", name);
+  const auto* found = std::ranges::find(gpu_apis, api, &GpuApi::name);
+  if (found == gpu_apis.end() || index < 0) {
+    refuse("device",
+           "expected auto, cpu, cuda, cuda:N, metal, metal:N, opencl or opencl:N, got '{}'", name);
   }
-  const Device device(api == "cuda" ? gpu::cuda_backend(index) : gpu::opencl_backend(index));
+  const Device device(found->backend(index));
   return checks ? unless_distrusted(device) : device;
 }
 
 Device Device::from_opencl(void* queue) {
   if (queue == nullptr) refuse("device", "expected a cl_command_queue, got a null pointer");
   return unless_distrusted(Device(gpu::opencl_backend_of(queue)));
+}
+
+Device Device::from_metal(void* queue) {
+  if (queue == nullptr) refuse("device", "expected an MTLCommandQueue, got a null pointer");
+  return unless_distrusted(Device(gpu::metal_backend_of(queue)));
 }
 
 std::vector<Device> Device::all() {
@@ -151,8 +175,9 @@ std::vector<Device> Device::all() {
 }
 
 std::vector<std::string> device_names() {
-  std::vector<std::string> names = gpu_names(gpu::cuda_device_count(), gpu::opencl_device_count());
-  names.insert(names.begin(), "cpu");
+  std::vector<std::string> names = {"cpu"};
+  for (const GpuApi& api : gpu_apis)
+    std::ranges::copy(api.names(api.devices()), std::back_inserter(names));
   return names;
 }
 

@@ -7,8 +7,8 @@
 #include "core/arithmetic.h"
 #include "core/names.h"
 #include "core/refuse.h"
-#include "export/metal_texture/form.h"
 #include "export/recorder.h"
+#include "export/texture/form.h"
 #include "texloom/program.h"
 
 namespace texloom {
@@ -26,15 +26,12 @@ gpu::Language language_of(const std::string& name) {
   return static_cast<gpu::Language>(found - exports::language_names.begin());
 }
 
-bool is_texture_form(const std::string& form, gpu::Language language) {
-  const std::string name = lower_case(form);
-  if (name != "buffer" && name != "texture") {
-    refuse("export", "form must be buffer or texture, got '{}'", form);
+exports::Form form_of(const std::string& name) {
+  const auto* found = std::ranges::find(exports::form_names, lower_case(name));
+  if (found == exports::form_names.end()) {
+    refuse("export", "form must be buffer, texture or function, got '{}'", name);
   }
-  if (name == "texture" && language != gpu::Language::metal) {
-    refuse("export", "the texture form is for metal; cuda and opencl have the buffer form");
-  }
-  return name == "texture";
+  return static_cast<exports::Form>(found - exports::form_names.begin());
 }
 
 /// Declares one buffer that holds dense arrays, one after the other.
@@ -106,12 +103,12 @@ exports::Manifest buffer_form(const detail::Executable& executable, gpu::Languag
   recorded.run(call, workspace);
 
   exports::Manifest manifest = recorder->manifest();
-  manifest.passes =
-      recorded.schedule().explain(exports::language_names[static_cast<std::size_t>(language)]);
+  manifest.passes = recorded.schedule().explain(exports::language_name(language));
   return manifest;
 }
 
-exports::Manifest texture_form(const detail::Executable& executable) {
+exports::Manifest texture_form(const detail::Executable& executable, gpu::Language language,
+                               exports::Form form) {
   const detail::Inputs inputs = unbound_inputs(executable);
   for (const plan::Argument& argument : inputs.arguments) {
     const bool is_list = argument.name == "points" ||
@@ -120,14 +117,14 @@ exports::Manifest texture_form(const detail::Executable& executable) {
     refuse("export", "the texture form does not serve {}; use the buffer form",
            argument.name[0] == '@' ? "an array for a parameter" : argument.name);
   }
-  const plan::Plan plan = detail::make_plan(inputs.run(), {});
+  const plan::Plan plan = detail::make_plan(inputs.run(), {.names_lenses = true});
   const std::vector<plan::PassSizes> sizes =
       plan.bind(inputs.run()).value_or(plan::Values()).passes;
   std::vector<plan::Pass> passes;
   for (std::size_t i = 0; i < sizes.size(); ++i) {
     passes.push_back(sized(plan.passes[i].pass, sizes[i], {0, sizes[i].target.batch}));
   }
-  return exports::texture_form(passes, inputs.parameters);
+  return exports::texture_form(passes, inputs.parameters, language, form);
 }
 
 }  // namespace
@@ -138,13 +135,14 @@ std::string Program::source(std::string_view language) const {
 
 Export Program::export_kernels(const ExportOptions& options) const {
   const gpu::Language language = language_of(options.language);
-  const bool has_textures = is_texture_form(options.form, language);
+  const exports::Form form = form_of(options.form);
   exports::check_entry_name(options.name);
   if (output_description().extent.samples() == 0) {
     refuse("export", "expected an output with texels, got {}", output_description().to_string());
   }
-  const exports::Manifest manifest =
-      has_textures ? texture_form(*executable_) : buffer_form(*executable_, language);
+  const exports::Manifest manifest = form == exports::Form::buffer
+                                         ? buffer_form(*executable_, language)
+                                         : texture_form(*executable_, language, form);
   return {manifest.source(options.name), manifest.json(options.name)};
 }
 

@@ -32,6 +32,7 @@ struct Dipole {
 template <class T, class D = Dipole<T>>
 inline constexpr std::array dipole_numbers{&D::scale, &D::centre, &D::offset,
                                            &D::bias,  &D::gain,   &D::floor};
+inline constexpr std::array dipole_names{"scale", "centre", "offset", "bias", "gain", "floor"};
 
 /// `T` is `double`, or `ir::Value` while a kernel is recorded.
 template <class T>
@@ -55,14 +56,20 @@ struct Lens {
   std::array<Dipole<T>, 3> dipoles{};
 };
 
-/// Every number of a `Lens` but the tilt and the dipoles.
+/// Every number of a `Lens` but the tilt and the dipoles. The last three follow from others.
 template <class T, class L = Lens<T>>
 inline constexpr std::array lens_numbers{
-    &L::fx,   &L::fy,         &L::cx,       &L::cy,      &L::skew,  &L::k1,
-    &L::k2,   &L::k3,         &L::k4,       &L::k5,      &L::k6,    &L::p1,
-    &L::p2,   &L::twice_p1,   &L::twice_p2, &L::s1,      &L::s2,    &L::s3,
-    &L::s4,   &L::limit,      &L::xi,       &L::xi_edge, &L::alpha, &L::one_minus_alpha,
-    &L::beta, &L::alpha_edge, &L::slope,    &L::w};
+    &L::fx,    &L::fy,       &L::cx,         &L::cy,
+    &L::skew,  &L::k1,       &L::k2,         &L::k3,
+    &L::k4,    &L::k5,       &L::k6,         &L::p1,
+    &L::p2,    &L::s1,       &L::s2,         &L::s3,
+    &L::s4,    &L::limit,    &L::xi,         &L::xi_edge,
+    &L::alpha, &L::beta,     &L::alpha_edge, &L::slope,
+    &L::w,     &L::twice_p1, &L::twice_p2,   &L::one_minus_alpha};
+inline constexpr std::array lens_names{
+    "fx", "fy",      "cx",    "cy",   "skew",       "k1",    "k2", "k3", "k4",
+    "k5", "k6",      "p1",    "p2",   "s1",         "s2",    "s3", "s4", "limit",
+    "xi", "xi_edge", "alpha", "beta", "alpha_edge", "slope", "w"};
 
 Lens<double> make_lens(const Calibration& calibration);
 

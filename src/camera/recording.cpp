@@ -1,5 +1,7 @@
 #include "camera/recording.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "camera/models.h"
@@ -29,6 +31,13 @@ struct Numbers {
     visit(model);
   }
 };
+
+Numbers<Value> numbers_in(std::span<const Value> row) {
+  Numbers<Value> own;
+  auto next = row.begin();
+  own.for_each([&](Value& number) { number = *next++; });
+  return own;
+}
 
 /// `to_lens rotation^T to_view`, which is the same for all pixels. `to_view` is upper triangular,
 /// and ends in 1.
@@ -97,13 +106,49 @@ std::vector<double> numbers_of(std::span<const Undistortion> images) {
   return rows;
 }
 
+std::vector<Value> named_numbers(const Form& form, std::span<const Value> numbers,
+                                 std::string_view prefix) {
+  Numbers<Value> own = numbers_in(numbers);
+  const auto name = [&](Value& number, std::string_view word) {
+    number = ir::named_parameter(fmt::format("{}{}", prefix, word), number);
+  };
+  Lens<Value>& lens = own.lens;
+  for (std::size_t i = 0; i < lens_names.size(); ++i)
+    name(lens.*lens_numbers<Value>[i], lens_names[i]);
+  lens.twice_p1 = 2 * lens.p1;
+  lens.twice_p2 = 2 * lens.p2;
+  lens.one_minus_alpha = 1 - lens.alpha;
+  for (std::size_t i = 0; i < lens.dipoles.size(); ++i) {
+    for (std::size_t k = 0; k < dipole_names.size(); ++k) {
+      name(lens.dipoles[i].*dipole_numbers<Value>[k],
+           fmt::format("dipole{}_{}", i, dipole_names[k]));
+    }
+  }
+  std::array<Value, 9>& ray = own.to_ray;
+  for (std::size_t i = 0; i < ray.size(); ++i) {
+    name(lens.tilt[i], fmt::format("tilt{}", i));
+    if (form.rays != Form::Rays::upright) name(ray[i], fmt::format("ray{}", i));
+  }
+  for (std::size_t axis = 0; form.rays == Form::Rays::upright && axis < 2; ++axis) {
+    Value& scale = ray[4 * axis];
+    Value& offset = ray[3 * axis + 2];
+    Value focal = ir::parameter(1 / scale->number[0]);
+    Value centre = ir::parameter(-offset->number[0] / scale->number[0]);
+    name(focal, axis == 0 ? "view_fx" : "view_fy");
+    name(centre, axis == 0 ? "view_cx" : "view_cy");
+    scale = 1 / focal;
+    offset = -centre / focal;
+  }
+  std::vector<Value> named;
+  own.for_each([&](const Value& number) { named.push_back(number); });
+  return named;
+}
+
 // One lens serves all images of a model. What it computes for the other images is not used.
 std::array<Value, 2> record_source_position(const Form& form, std::span<const Value> numbers,
                                             std::span<const Value> rotation, const Value& x,
                                             const Value& y) {
-  Numbers<Value> own;
-  auto next = numbers.begin();
-  own.for_each([&](Value& number) { number = *next++; });
+  Numbers<Value> own = numbers_in(numbers);
   const Direction<Value> ray =
       rotation.empty() ? record_ray(form.rays, own.to_ray, x, y)
                        : record_ray(Form::Rays::any, turned_rays(form, own, rotation), x, y);

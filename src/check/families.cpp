@@ -280,13 +280,25 @@ void add_medians(Families& all) {
   add("median/70-words", Source("r16", {.width = 45, .height = 21}), 70);
 }
 
+void add_natives(Families& all) {
+  const Source colour("rgba8unorm");
+  all.push_back({"native/halves", colour.texture, Pipeline().convert("rgba16float"),
+                 each_value(colour.values, to_unit), half_unit + 1e-5, Twist::native});
+  const Source grey("r8", single);
+  all.push_back({"native/median", grey.texture, Pipeline().median(), median(grey.values, 3), 0,
+                 Twist::native});
+  const Source volume("r32float", block);
+  all.push_back({"native/volume", volume.texture, Pipeline().median(), median(volume.values, 3), 0,
+                 Twist::native});
+}
+
 }  // namespace
 
 const Families& families() {
   static const Families* const kept = [] {
     auto* all = new Families;
     for (const auto add : {add_points, add_upsamples, add_resizes, add_lenses, add_warps,
-                           add_samples, add_medians}) {
+                           add_samples, add_medians, add_natives}) {
       add(*all);
     }
     return all;

@@ -18,6 +18,7 @@ enum class Twist : std::uint8_t {
   prepared,
   list,  ///< Each image of the source is a frame of a list.
   any_size,
+  native,  ///< Both are native textures, if the device has any.
 };
 
 struct Family {

@@ -124,6 +124,35 @@ class Guarded {
   Texture memory_;
 };
 
+/// A native texture that stands in for dense texels, if the device has one for them.
+class StandIn {
+ public:
+  StandIn(const TextureView& dense, bool is_wanted) : dense_(dense), view_(dense) {
+    if (!is_wanted) return;
+    shape_ = NativeShape::holding(dense.description()).value_or(shape_);
+    detail::Backend& backend = dense.device().backend();
+    texture_ = backend.make_native(shape_);
+    if (!texture_) return;
+    view_ = whole_view(backend.describe_native(texture_->data()), 0, dense.device())
+                .as(dense.description().format);
+    send(detail::Towards::texture);
+  }
+
+  const TextureView& view() const { return view_; }
+  void send(detail::Towards direction) const {
+    if (!texture_) return;
+    const Plane& texels = dense_.planes()[0];
+    dense_.device().backend().copy_native(texture_->data(), shape_, {texels.data, texels.offset},
+                                          direction, nullptr);
+  }
+
+ private:
+  TextureView dense_;
+  TextureView view_;
+  NativeShape shape_;
+  std::shared_ptr<detail::Allocation> texture_;
+};
+
 std::vector<TextureView> frames_of(const TextureView& batch) {
   TextureDescription frame = batch.description();
   frame.layout = "hwc";
@@ -157,9 +186,10 @@ std::string run(const Family& family, const Device& device, CheckResult& result)
   source.fill(noise(family.source.format.type, family.source.extent));
   std::optional<Texture> prepared;
   if (family.twist == Twist::prepared) prepared = source.view().prepare(device);
+  const StandIn read(source.view(), family.twist == Twist::native);
   const std::vector<TextureView> frames =
       family.twist == Twist::list ? frames_of(source.view())
-                                  : std::vector{prepared ? TextureView(*prepared) : source.view()};
+                                  : std::vector{prepared ? TextureView(*prepared) : read.view()};
 
   CompileOptions compile_options{.fast_paths = family.twist != Twist::general,
                                  .any_size = family.twist == Twist::any_size};
@@ -177,12 +207,14 @@ std::string run(const Family& family, const Device& device, CheckResult& result)
 
   Guarded target(program.output_description(), device, is_unaligned);
   target.upload();
+  const StandIn written(target.view(), family.twist == Twist::native);
   {
     const gpu::MethodLog log;
-    program.run(frames, target.view(), run_options);
+    program.run(frames, written.view(), run_options);
     if (!log.methods.empty()) result.method = log.methods.back();
   }
   result.method = result.method.substr(0, result.method.find("; no texture unit"));
+  written.send(detail::Towards::buffer);
   target.download();
   return target.fault(family.answer, family.tolerance);
 }

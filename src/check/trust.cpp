@@ -17,8 +17,8 @@ namespace check {
 namespace {
 
 /// Each shape of pass, with and without local memory, and what drivers are known to get wrong.
-constexpr std::array short_check = {"point/from-srgb", "upsample/rgb", "resize/shrink-bytes",
-                                    "undistort/tensor", "median/3-bytes"};
+constexpr std::array short_check = {"point/from-srgb",  "upsample/rgb",   "resize/shrink-bytes",
+                                    "undistort/tensor", "median/3-bytes", "native/halves"};
 
 const gpu::Driver& driver_of(const Device& device) {
   return static_cast<const gpu::Driver&>(device.backend());

@@ -95,10 +95,21 @@ void grow(NameSet& names, const Definitions& definitions, Test belongs, Added ad
   }
 }
 
+/// Those of `definitions` that start with `unnamed_entry`.
+NameSet public_names(const Definitions& definitions) {
+  NameSet names;
+  for (const Definition& definition : definitions) {
+    for (const std::string& name : definition.names) {
+      if (name.starts_with(unnamed_entry)) names.insert(name);
+    }
+  }
+  return names;
+}
+
 /// What a later kernel adds to the first, under names of its own.
 std::string additions(const Definitions& later, const std::set<std::string>& first,
                       std::size_t number) {
-  NameSet own = {unnamed_entry};
+  NameSet own = public_names(later);
   const auto is_own = [&](const Definition& definition) {
     return !first.contains(definition.text) || shares_a_name(definition.mentions, own);
   };
@@ -154,15 +165,19 @@ bool is_taken(const std::string& name, std::string_view code) {
 
 }  // namespace
 
-std::string link_kernels(std::span<const std::string> sources,
-                         std::span<const std::string> entries) {
+std::string link_kernels(std::span<const std::string> sources, std::span<const std::string> entries,
+                         bool prefixes) {
   std::string text = gpu::resolve_conditionals(sources[0]);
   std::set<std::string> first;
   for (const Definition& definition : definitions_of(text)) first.insert(definition.text);
-  gpu::Replacements named = {{unnamed_entry, entries[0]}};
-  for (std::size_t number = 1; number < sources.size(); ++number) {
-    text += additions(definitions_of(gpu::resolve_conditionals(sources[number])), first, number);
-    named[fmt::format("{}_{}", unnamed_entry, number)] = entries[number];
+  gpu::Replacements named;
+  for (std::size_t number = 0; number < sources.size(); ++number) {
+    const Definitions own = definitions_of(gpu::resolve_conditionals(sources[number]));
+    if (number > 0) text += additions(own, first, number);
+    for (const std::string& name : public_names(own)) {
+      named[number > 0 ? fmt::format("{}_{}", name, number) : name] =
+          entries[number] + name.substr(std::string_view(unnamed_entry).size());
+    }
   }
 
   NameSet roots;
@@ -171,6 +186,11 @@ std::string link_kernels(std::span<const std::string> sources,
   for (const std::string& entry : entries) {
     if (!roots.contains(entry) && is_taken(entry, text)) {
       refuse("export", "name must be a word that the kernel does not use, got '{}'", entry);
+    }
+  }
+  for (const Definition& definition : prefixes ? definitions_of(text) : Definitions()) {
+    for (const std::string& name : definition.names) {
+      if (name != "uint") named.emplace(name, fmt::format("{}_{}", entries[0], name));
     }
   }
   return gpu::replace_names(text, named);

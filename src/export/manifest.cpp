@@ -9,6 +9,7 @@
 #include "core/names.h"
 #include "core/refuse.h"
 #include "export/link.h"
+#include "export/texture/code.h"
 #include "gpu/codegen/c_text.h"
 #include "texloom/version.h"
 
@@ -81,8 +82,9 @@ std::string opening_comment(const Manifest& manifest, const std::vector<std::str
   for (const Resource& resource : manifest.resources) {
     text += fmt::format("{:<11} {}\n", resource.name, summary_of(resource));
   }
-  text += '\n';
   for (const Dispatch& dispatch : manifest.dispatches) {
+    if (manifest.form == Form::function) break;
+    if (&dispatch == manifest.dispatches.data()) text += '\n';
     text += fmt::format("{}({}{}): ", entries[dispatch.kernel], fmt::join(dispatch.bindings, ", "),
                         dispatch.arguments.empty() ? "" : ", arguments");
     text += dispatch.covers.empty()
@@ -106,19 +108,46 @@ Json json_of(const PlacedArray& array) {
           {"shape", description.shape()}};
 }
 
-Json json_of(const Resource& resource) {
+Json json_of(const Resource& resource, gpu::Language language) {
   constexpr std::array roles = {"input", "output", "scratch", "constant"};
   Json json = {{"name", resource.name},
                {"role", roles[static_cast<std::size_t>(resource.role)]},
                {"bytes", resource.bytes}};
   for (const PlacedArray& array : resource.arrays) json["arrays"].push_back(json_of(array));
-  if (const std::optional<MetalTexture>& texture = resource.texture) {
+  if (const std::optional<TextureResource>& texture = resource.texture) {
     json["texture"] = {{"type", texture->type_name()},
                        {"pixel_format", texture->pixel_format()},
                        {"size", texture->size()},
                        {"channels", texture->extent.channels}};
+    if (language == gpu::Language::opencl) {
+      json["texture"]["channel_order"] = texture->channel_order();
+      json["texture"]["channel_type"] = texture->channel_type();
+    } else if (language == gpu::Language::cuda) {
+      json["texture"]["array_format"] = texture->array_format();
+      json["texture"]["components"] = texture->texel.components;
+    }
   }
   if (resource.role == Resource::Role::constant) json["words"] = resource.words;
+  return json;
+}
+
+void add_numbers(Json& json, const Dispatch& dispatch) {
+  json["parameters"] = dispatch.parameters;
+  json["arguments"] = dispatch.arguments;
+  for (const auto& [member, word] : dispatch.lens) {
+    json["lens"]["members"].push_back(member);
+    json["lens"]["words"].push_back(word);
+  }
+}
+
+Json function_json(const Manifest& manifest, const std::string& name) {
+  Json json = {{"name", name}, {"returns", manifest.signature.result}};
+  for (const auto& [type, variable] : manifest.signature.parameters) {
+    const bool is_own = type == "Lens" || type == "Parameters";
+    json["takes"].push_back(
+        {{"name", variable}, {"type", is_own ? fmt::format("{}_{}", name, type) : type}});
+  }
+  add_numbers(json, manifest.dispatches[0]);
   return json;
 }
 
@@ -128,8 +157,8 @@ Json json_of(const Dispatch& dispatch, const std::string& entry) {
                {"groups", dispatch.workgroups},
                {"threads", dispatch.threads}};
   if (!dispatch.covers.empty()) json["covers"] = dispatch.covers;
-  json["parameters"] = dispatch.parameters;
-  json["arguments"] = dispatch.arguments;
+  add_numbers(json, dispatch);
+  if (!dispatch.lens.empty()) json["lens"]["entry"] = entry + "_with_lens";
   return json;
 }
 
@@ -156,15 +185,17 @@ void check_entry_name(const std::string& name) {
 
 std::string Manifest::source(const std::string& name) const {
   const std::vector<std::string> entries = entry_names(*this, name);
+  const std::string code = link_kernels(kernels, entries, form == Form::function);
   return opening_comment(*this, entries) + fast_math_guard(language) +
-         link_kernels(kernels, entries);
+         (form == Form::buffer ? code : with_short_lines(code));
 }
 
 // One line for each resource and launch: indenting would give each word of a table its own.
 std::string Manifest::json(const std::string& name) const {
   const std::vector<std::string> entries = entry_names(*this, name);
   std::vector<std::string> resource_lines;
-  for (const Resource& resource : resources) resource_lines.push_back(json_of(resource).dump());
+  for (const Resource& resource : resources)
+    resource_lines.push_back(json_of(resource, language).dump());
   std::vector<std::string> launch_lines;
   for (const Dispatch& dispatch : dispatches) {
     launch_lines.push_back(json_of(dispatch, entries[dispatch.kernel]).dump());
@@ -177,15 +208,14 @@ std::string Manifest::json(const std::string& name) const {
   "resources": [
     {}
   ],
-  "launches": [
-    {}
-  ]
+  {}
 }}
 )",
-                     version, language_names[static_cast<std::size_t>(language)],
-                     is_texture_form ? "texture" : "buffer",
+                     version, language_name(language), form_names[static_cast<std::size_t>(form)],
                      Json(compiler_options(language)).dump(), fmt::join(resource_lines, ",\n    "),
-                     fmt::join(launch_lines, ",\n    "));
+                     form == Form::function ? "\"function\": " + function_json(*this, name).dump()
+                                            : fmt::format("\"launches\": [\n    {}\n  ]",
+                                                          fmt::join(launch_lines, ",\n    ")));
 }
 
 }  // namespace texloom::exports

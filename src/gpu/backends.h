@@ -26,6 +26,11 @@ std::shared_ptr<detail::Backend> opencl_backend(int index);
 /// Works in the context of a caller's `cl_command_queue`, which it retains.
 std::shared_ptr<detail::Backend> opencl_backend_of(void* queue);
 
+int metal_device_count();
+std::shared_ptr<detail::Backend> metal_backend(int index);
+/// Works on the device of a caller's `MTLCommandQueue`, which it retains.
+std::shared_ptr<detail::Backend> metal_backend_of(void* queue);
+
 /// While it lives, it notes the method of each pass that this thread runs on a GPU. Unlike
 /// `explain()`, it sees what the memory of a run chooses.
 class MethodLog {

@@ -124,6 +124,9 @@ class Backend {
   virtual void check_range(void* /*data*/, std::int64_t /*begin*/, std::int64_t /*end*/) {}
   /// Host memory for transfers; null if ordinary memory is as good.
   virtual std::shared_ptr<Allocation> allocate_pinned(std::int64_t /*bytes*/) { return nullptr; }
+  /// Whether `upload` and `download` reach the buffer `data`. They reach all that is allocated
+  /// here.
+  virtual bool takes_transfers(void* /*data*/) { return true; }
   /// Both are ordered on `stream`, and have finished with the host memory when they return.
   virtual void upload(const Transfer& /*transfer*/, void* /*stream*/) {}
   virtual void download(const Transfer& /*transfer*/, void* /*stream*/) {}

@@ -11,6 +11,9 @@
 
 namespace texloom::plan {
 
+/// No name that a user gives has a dot.
+inline constexpr std::string_view lens_prefix = "lens.";
+
 struct PlannedPass {
   Pass pass;
   /// The earlier pass whose target it reads, or else it reads the run's source.

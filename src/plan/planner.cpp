@@ -36,7 +36,7 @@ Scale scale_of(const Format& format) {
 // Layers put the images in another order, which only numbers in slots can follow.
 Planner::Planner(const Run& run, const PlanOptions& options)
     : run_(run),
-      has_device_(options.has_device),
+      options_(options),
       is_open_(options.any_size ||
                (run.find("layers") != nullptr && run.find("points") == nullptr)),
       sizes_vary_(run.is_list),

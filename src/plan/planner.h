@@ -20,6 +20,8 @@ struct PlanOptions {
   bool any_size = false;
   /// Whether arrays may lie on a device, where the host cannot check them.
   bool has_device = false;
+  /// Whether the numbers of a lens are parameters whose names start with `lens_prefix`.
+  bool names_lenses = false;
 };
 
 /// What the size of the values says about them.
@@ -84,6 +86,7 @@ class Planner {
   // Numbers.
 
   /// Whether sizes and the steps' own numbers are a run's to change.
+  const PlanOptions& options() const { return options_; }
   bool is_open() const { return is_open_; }
   /// Makes a move now, and in every run.
   void bind(std::function<void(Binder&)> make);
@@ -214,7 +217,7 @@ class Planner {
   };
 
   const Run& run_;
-  bool has_device_;
+  PlanOptions options_;
   bool is_open_;
   bool sizes_vary_;
   Binder binder_;

@@ -198,10 +198,13 @@ void Undistort::lower(plan::Planner& planner) const {
   if (has_cameras) planner.let_sizes_vary();
   const camera::Form form = planner.classify(
       [lenses](const plan::Binder& binder) { return camera::form_of(*lenses(binder)); });
-  const plan::Channels numbers = planner.numbers(
+  plan::Channels numbers = planner.numbers(
       {.columns = camera::number_count,
        .by_image = planner.sizes_vary() || (has_rotations && !takes_rotation(*this))},
       [lenses](const plan::Binder& binder) { return camera::numbers_of(*lenses(binder)); });
+  if (planner.options().names_lenses && !has_cameras && !has_rotations) {
+    numbers = camera::named_numbers(form, numbers, plan::lens_prefix);
+  }
   plan::Channels turn;
   if (rotation && takes_rotation(*this)) {
     const Shape shape = planner.example(rule(rotation_entries)).shape;

@@ -66,7 +66,7 @@ def test_an_existing_file_needs_overwrite(texloom, name):
     [
         (2, "median", "--language"),
         (2, "--language glsl median", "metal"),
-        (2, "--language cuda --form texture median", "texture"),
+        (2, "--language cuda --form image median", "texture or function"),
         (2, "--language metal --form texture median --size 7", "median"),
         (2, "--language cuda --name 2x median", "'2x'"),
         (2, "--language cuda -o k --manifest ./k median", "both the source and the manifest"),

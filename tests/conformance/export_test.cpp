@@ -1,5 +1,8 @@
 // The pipelines that people export most. With TEXLOOM_TEST_EXPORT they run without the library.
 
+#include <bit>
+#include <nlohmann/json.hpp>
+
 #include "support/choices.h"
 #include "support/exported.h"
 
@@ -44,11 +47,88 @@ std::vector<std::pair<std::string, Case>> exported_pipelines() {
   };
 }
 
+Camera camera_with(double focal, double k1) {
+  return Camera(
+      {.fx = focal, .fy = 61, .cx = 33, .cy = 21, .coefficients = {k1, 0.06, 0.001, -0.002}});
+}
+
+void takes_the_callers_lens() {
+  if (!runs_texture_exports()) GTEST_SKIP() << "for the texture form";
+  Memory frame(describe("rgba8unorm", "hwc", {.width = 67, .height = 45}));
+  frame.fill(noise);
+  Export kernels = Pipeline()
+                       .undistort(camera_with(60, -0.25))
+                       .compile(frame.host().description())
+                       .export_kernels(export_under_test());
+  nlohmann::json manifest = nlohmann::json::parse(kernels.manifest);
+  nlohmann::json& launch = manifest["launches"][0];
+  const nlohmann::json lens = launch["lens"];
+  launch["entry"] = lens["entry"];
+  launch["arguments"] = lens["words"];
+  for (const auto& [member, value] : {std::pair("fx", 52.0F), {"view_fx", 52.0F}, {"k1", 0.1F}}) {
+    const auto place =
+        std::find(lens["members"].begin(), lens["members"].end(), member) - lens["members"].begin();
+    launch["arguments"].at(place) = std::bit_cast<std::uint32_t>(value);
+  }
+  kernels.manifest = manifest.dump();
+  const Memory output(frame.host().description());
+  run_export(kernels, {&frame.host(), 1}, output.host(), {});
+  EXPECT_EQ(faults(Pipeline().undistort(camera_with(52, 0.1)), frame.host(), output), "");
+}
+
+/// A kernel that takes the lens on the left half of the frame, and the sampler on the right.
+void serves_a_kernel_of_ones_own() {
+  if (!runs_texture_exports()) GTEST_SKIP() << "for the function form";
+  const std::string language = export_under_test().language;
+  Memory frame(describe("r32float", "hw", {.width = 64, .height = 48}));
+  frame.fill(noise);
+  const TextureDescription& source = frame.host().description();
+  const Pipeline undistort = Pipeline().undistort(camera_with(60, -0.25));
+  const Program sampler = Pipeline().sample().compile(
+      source, {}, {.points = describe(Type::float32, "wc", {1, 1, 1, 2})});
+  const std::string pixel =
+      "x < 32 ? flat(source, x, y, flat_lens) : between(source, (float)x - 0.5f, (float)y)";
+  const std::map<std::string, std::string> own = {
+      {"cuda",
+       "extern \"C\" __global__ void texloom(cudaTextureObject_t source, cudaSurfaceObject_t "
+       "target) {\n"
+       "  const int x = blockIdx.x * 8 + threadIdx.x, y = blockIdx.y * 8 + threadIdx.y;\n"
+       "  surf2Dwrite((" +
+           pixel + ").x, target, 4 * x, y);\n}\n"},
+      {"opencl",
+       "kernel void texloom(read_only image2d_t source, write_only image2d_t target) {\n"
+       "  const int x = get_global_id(0), y = get_global_id(1);\n"
+       "  write_imagef(target, (int2)(x, y), " +
+           pixel + ");\n}\n"},
+      {"metal",
+       "kernel void texloom(texture2d<float, access::read> source [[texture(0)]],\n"
+       "    texture2d<float, access::write> target [[texture(1)]], uint3 id "
+       "[[thread_position_in_grid]]) {\n"
+       "  const int x = id.x, y = id.y;\n  target.write(" +
+           pixel + ", uint2(x, y));\n}\n"}};
+  const Export kernels{
+      undistort.compile(source).export_kernels({language, "function", "flat"}).source +
+          sampler.export_kernels({language, "function", "between"}).source + own.at(language),
+      Pipeline().compile(source).export_kernels(export_under_test()).manifest};
+  const Memory output(source);
+  run_export(kernels, {&frame.host(), 1}, output.host(), {});
+
+  const auto half_is = [&](std::int64_t x, const Pipeline& steps) {
+    const Pipeline crop = Pipeline().crop({32, 48, x, 0});
+    const Memory half(describe("r32float", "hw", {.width = 32, .height = 48}));
+    crop.compile(source).run(output.host(), half.host());
+    EXPECT_EQ(faults(steps.append(crop), frame.host(), half), "");
+  };
+  half_is(0, undistort);
+  half_is(32, Pipeline().warp({{1, 0, -0.5}, {0, 1, 0}}));
+}
+
 [[maybe_unused]] const bool exported_added = for_each_device([](const Device& device) {
   if (!runs_exports()) return;
   for (const auto& [name, c] : exported_pipelines()) {
     add_test(device, "Exported", name, [c = c, device] {
       check(c, device);
+      // Only the stand-in for Metal sees an access outside a texture.
       if (setting("TEXLOOM_TEST_EXPORT") != "metal-texture") return;
       CompileOptions options;
       if (c.points) options.points = c.points->description;
@@ -59,9 +139,11 @@ std::vector<std::pair<std::string, Case>> exported_pipelines() {
       }
     });
   }
+  add_test(device, "Exported", "TakesTheCallersLens", takes_the_callers_lens);
+  add_test(device, "Exported", "ServesAKernelOfOnesOwn", serves_a_kernel_of_ones_own);
   // Two images of 7 channels and one of 16 are the same four slices.
   add_test(device, "Exported", "AnyNumberOfSlices", [] {
-    if (setting("TEXLOOM_TEST_EXPORT") != "metal-texture") GTEST_SKIP() << "for the texture form";
+    if (!runs_texture_exports()) GTEST_SKIP() << "for the texture form";
     const auto features = [](std::int64_t side, std::int64_t channels, std::int64_t batch) {
       return describe(Type::float16, "slices4", {side, side, 1, channels, batch});
     };

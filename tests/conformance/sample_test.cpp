@@ -273,14 +273,15 @@ DEVICE_TEST(Sample, UsesTheTextureUnitWhereItSaysSo) {
   const auto explain = [&](const TextureDescription& source) {
     return fast.compile(source, device, {.points = c.points->description}).explain();
   };
-  const bool needs_prepare = device.kind() == Device::Kind::opencl;
+  const bool needs_prepare = device.kind() != Device::Kind::cuda;
   EXPECT_THAT(result_of(c, device), needs_prepare ? ElementsAre(1, 3) : ElementsAre(0, 4));
   EXPECT_EQ(explain(c.source.description).find("no texture unit") != std::string::npos,
             needs_prepare);
   EXPECT_THAT(explain(describe("rgba8unorm-srgb", "hwc", {.width = 8, .height = 2})),
               testing::HasSubstr("no texture unit: texels are decoded"));
   c.prepared = true;
-  EXPECT_THAT(result_of(c, device), ElementsAre(0, 4));
+  EXPECT_THAT(result_of(c, device),
+              device.kind() == Device::Kind::metal ? ElementsAre(1, 3) : ElementsAre(0, 4));
 }
 
 DEVICE_TEST(Sample, HasNoLimitAt32767) {

@@ -72,6 +72,57 @@ std::string compile_cubin(const Job& job, int architecture) {
   return output("nvrtcGetCUBINSize", "nvrtcGetCUBIN");
 }
 
+/// A CUDA array, with an object to read it and one to write it.
+struct Array {
+  Array(const Library& cuda, Resource& resource) : cuda(cuda), resource(resource) {
+    const std::map<std::string, unsigned> formats = {
+        {"UNSIGNED_INT8", 1}, {"UNSIGNED_INT16", 2}, {"UNSIGNED_INT32", 3}, {"SIGNED_INT8", 8},
+        {"SIGNED_INT16", 9},  {"SIGNED_INT32", 10},  {"HALF", 16},          {"FLOAT", 32}};
+    constexpr unsigned layered = 1;
+    constexpr unsigned has_surface = 2;
+    const struct {
+      std::size_t width, height, depth;
+      unsigned format, channels, flags;
+    } shape{resource.size[0],
+            resource.size[1],
+            resource.texture_type == "texture2d" ? 0 : resource.size[2],
+            formats.at(resource.numbers.substr(std::string_view("CU_AD_FORMAT_").size())),
+            static_cast<unsigned>(resource.components()),
+            has_surface | (resource.texture_type == "texture2d_array" ? layered : 0)};
+    cuda("cuArray3DCreate_v2", &array, &shape);
+    const std::array<void*, 18> over_array = {nullptr, array};
+    const std::array<int, 26> single_texels_as_they_are = {1, 1, 1, 0, 1};
+    cuda("cuTexObjectCreate", &texture, over_array.data(), single_texels_as_they_are.data(),
+         nullptr);
+    cuda("cuSurfObjectCreate", &surface, over_array.data());
+  }
+
+  void copy(bool to_host) const {
+    struct Side {
+      std::array<std::size_t, 4> origin;
+      std::size_t memory;
+      void *host, *device, *array, *reserved;
+      std::size_t pitch, height;
+    };
+    const std::size_t row = resource.size[0] * resource.texel_bytes();
+    const Side host{
+        .memory = 1, .host = resource.bytes.data(), .pitch = row, .height = resource.size[1]};
+    const Side device{.memory = 3, .array = array};
+    const struct {
+      Side from, to;
+      std::size_t row, height, depth;
+    } whole{to_host ? device : host, to_host ? host : device, row, resource.size[1],
+            resource.size[2]};
+    cuda("cuMemcpy3D_v2", &whole);
+  }
+
+  const Library& cuda;
+  Resource& resource;
+  void* array = nullptr;
+  std::uint64_t texture = 0;
+  std::uint64_t surface = 0;
+};
+
 }  // namespace
 
 void run_cuda(Job& job) {
@@ -90,7 +141,12 @@ void run_cuda(Job& job) {
   cuda("cuModuleLoadData", &module, compile_cubin(job, 10 * major + minor).c_str());
 
   std::map<std::string, std::uint64_t> buffers;
-  for (const auto& [name, resource] : job.resources) {
+  std::map<std::string, Array> arrays;
+  for (auto& [name, resource] : job.resources) {
+    if (!resource.texture_type.empty()) {
+      arrays.try_emplace(name, cuda, resource).first->second.copy(false);
+      continue;
+    }
     cuda("cuMemAlloc_v2", &buffers[name], resource.bytes.size());
     cuda("cuMemcpyHtoD_v2", buffers[name], resource.bytes.data(), resource.bytes.size());
   }
@@ -98,15 +154,21 @@ void run_cuda(Job& job) {
     void* function = nullptr;
     cuda("cuModuleGetFunction", &function, module, launch.entry.c_str());
     std::vector<void*> parameters;
-    for (const std::string& name : launch.bindings) parameters.push_back(&buffers.at(name));
+    for (const std::string& name : launch.bindings) {
+      parameters.push_back(arrays.empty()           ? &buffers.at(name)
+                           : name == launch.written ? &arrays.at(name).surface
+                                                    : &arrays.at(name).texture);
+    }
     parameters.push_back(launch.arguments.data());
     const Size& groups = launch.groups;
     const Size& threads = launch.threads;
     cuda("cuLaunchKernel", function, groups[0], groups[1], groups[2], threads[0], threads[1],
          threads[2], 0U, nullptr, parameters.data(), nullptr);
   }
-  for (auto& [name, resource] : job.resources) {
-    cuda("cuMemcpyDtoH_v2", resource.bytes.data(), buffers[name], resource.bytes.size());
+  for (const auto& [name, array] : arrays) array.copy(true);
+  for (const auto& [name, buffer] : buffers) {
+    std::string& bytes = job.resources.at(name).bytes;
+    cuda("cuMemcpyDtoH_v2", bytes.data(), buffer, bytes.size());
   }
 }
 

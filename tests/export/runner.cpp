@@ -40,6 +40,8 @@ Resource resource_of(const json& stated, const std::string& folder) {
     resource.texture_type = texture.at("type");
     resource.pixel_format = texture.at("pixel_format");
     resource.size = texture.at("size");
+    resource.order = texture.value("channel_order", "");
+    resource.numbers = texture.value("channel_type", texture.value("array_format", ""));
   }
   return resource;
 }
@@ -47,6 +49,9 @@ Resource resource_of(const json& stated, const std::string& folder) {
 Launch launch_of(const json& stated, std::span<const std::string> settings) {
   Launch launch{stated.at("entry"), stated.at("bindings"), stated.at("groups"),
                 stated.at("threads"), stated.at("arguments")};
+  for (const std::string& name : launch.bindings) {
+    if (name == "target" || name.starts_with("image_")) launch.written = name;
+  }
   for (const auto& [name, places] : stated.at("parameters").items()) {
     for (const std::string& setting : settings) {
       if (!setting.starts_with(name + "=")) continue;
@@ -62,9 +67,10 @@ Launch launch_of(const json& stated, std::span<const std::string> settings) {
 void run(const std::vector<std::string>& words) {
   require(words.size() >= 3, "expected a source, a manifest and a folder");
   const json manifest = json::parse(read_file(words[1]));
-  Job job{read_file(words[0]), manifest.at("compiler_options"), {}, {}, words[2]};
+  Job job{read_file(words[0]), manifest.at("compiler_options"), {}, {}};
+  const std::string& folder = words[2];
   for (const json& stated : manifest.at("resources")) {
-    job.resources[stated.at("name")] = resource_of(stated, job.folder);
+    job.resources[stated.at("name")] = resource_of(stated, folder);
   }
   for (const json& stated : manifest.at("launches")) {
     job.launches.push_back(launch_of(stated, std::span(words).subspan(3)));
@@ -75,7 +81,7 @@ void run(const std::vector<std::string>& words) {
   for (const json& stated : manifest.at("resources")) {
     if (stated.at("role") != "output") continue;
     const std::string name = stated.at("name");
-    std::ofstream(job.folder + "/" + name, std::ios::binary) << job.resources.at(name).bytes;
+    std::ofstream(folder + "/" + name, std::ios::binary) << job.resources.at(name).bytes;
   }
 }
 

@@ -16,10 +16,16 @@ using Size = std::array<unsigned, 3>;
 struct Resource {
   /// Its contents before the launches, and after them.
   std::string bytes;
-  /// Set for a Metal texture.
+  /// Set for a texture.
   std::string texture_type;
   std::string pixel_format;
   Size size{};
+  /// OpenCL's channel order and type, or CUDA's array format.
+  std::string order;
+  std::string numbers;
+
+  std::size_t texel_bytes() const { return bytes.size() / size[0] / size[1] / size[2]; }
+  std::size_t components() const { return pixel_format.find_first_of("0123456789"); }
 };
 
 struct Launch {
@@ -28,6 +34,8 @@ struct Launch {
   Size groups{};
   Size threads{};
   std::vector<std::uint32_t> arguments;
+  /// The resource that a texture kernel writes.
+  std::string written;
 };
 
 struct Job {
@@ -35,8 +43,6 @@ struct Job {
   std::vector<std::string> compiler_options;
   std::map<std::string, Resource> resources;
   std::vector<Launch> launches;
-  /// Where temporary files may go.
-  std::string folder;
 };
 
 /// Each compiles the source, and makes the launches.

@@ -25,11 +25,13 @@ using testing::Not;
 constexpr int oldest = 75;
 constexpr int hopper = 90;
 
-std::string cuda_source(const Case& c) {
+std::string cuda_source(const Case& c, const std::string& form = "buffer") {
   CompileOptions options{.fast_paths = c.fast_paths.value_or(true)};
   if (c.points) options.points = c.points->description;
   if (c.layers) options.layers = c.layers->description;
-  return c.pipeline.compile(c.source.description, Device(), options).source("cuda");
+  return c.pipeline.compile(c.source.description, Device(), options)
+      .export_kernels({"cuda", form})
+      .source;
 }
 
 gpu::DeviceLimits limits_of(int architecture) {
@@ -96,6 +98,47 @@ TEST_P(Nvrtc, CompilesWithNoWarningOrSpill) {
     EXPECT_THAT(binary.log, Not(HasSubstr("warning")));
     EXPECT_THAT(binary.log, Not(ContainsRegex("[1-9][0-9]* bytes spill")));
   }
+}
+
+// As a surface, and as an array that can only be read texel by texel.
+TEST_P(Nvrtc, CompilesForArrays) {
+  const Case& c = GetParam().c;
+  const plan::Pass pass = only_pass_of(c);
+  const gpu::DeviceLimits limits = limits_of(hopper);
+  const auto view_of = [](const TextureDescription& array, bool is_surface) {
+    detail::Native native{.object = &is_surface,
+                          .shape = NativeShape::holding(array).value_or(NativeShape())};
+    native.shape.texel.encoding = Encoding::plain;
+    native.format = array.format.type;
+    if (is_surface) native.surface_object = Device().backend().allocate(1, detail::Use::caller);
+    return whole_view(native, array.extent.channels, Device());
+  };
+  for (const bool is_surface : {true, false}) {
+    const gpu::DenseBinding dense(pass);
+    const plan::Binding lists = dense.get();
+    const TextureView source = pass.source.texture.format.yuv
+                                   ? lists.sources[0]
+                                   : view_of(pass.source.texture, is_surface);
+    const gpu::MemoryTraits memory = gpu::Classifier(pass)({{&source, 1},
+                                                            view_of(pass.target.texture, true),
+                                                            lists.operands,
+                                                            {},
+                                                            0,
+                                                            lists.parameters});
+    for (const gpu::KernelSpec& spec :
+         gpu::choose_method({pass, limits, memory}, c.fast_paths.value_or(true))) {
+      const std::string text =
+          gpu::assemble_source(pass, spec, {pass, spec, limits}, limits, "texloom");
+      EXPECT_THAT(gpu::compile_to_ptx(text, hopper), HasSubstr(".entry"));
+    }
+  }
+}
+
+TEST_P(Nvrtc, CompilesTheTextureForm) try {
+  EXPECT_THAT(gpu::compile_cuda(cuda_source(GetParam().c, "texture"), hopper).log,
+              Not(HasSubstr("warning")));
+} catch (const std::invalid_argument& refusal) {
+  EXPECT_THAT(refusal.what(), HasSubstr("use the buffer form"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Families, Nvrtc, testing::ValuesIn(kernel_families()),

@@ -30,7 +30,7 @@ std::vector<TextureDescription> arrays_of(const TextureDescription& frame) {
 /// An input on the host and on a device.
 class Loaded {
  public:
-  Loaded(const Input& input, const Device& device, bool is_native, Random& random)
+  Loaded(const Input& input, const Device& device, Natives natives, Random& random)
       : yuv_(input.description.format.yuv) {
     // A device's copy always ends with the last sample, and keeps the alignment of its start.
     const bool at_end = random.one_in(2) && device.kind() == Device::Kind::cpu;
@@ -38,6 +38,8 @@ class Loaded {
       Memory& memory = arrays_.emplace_back(array, input.placement,
                                             at_end ? Memory::Flush::end : Memory::Flush::start);
       memory.fill(input.content, random);
+      if (natives != Natives::none || runs_texture_exports()) memory.unify_half_nans();
+      const bool is_native = natives == Natives::inputs || natives == Natives::both;
       host_.push_back(memory.host());
       const auto& native = natives_.emplace_back(
           is_native ? NativeCopy::of(memory.host(), device, random) : std::nullopt);
@@ -126,8 +128,7 @@ class Runner {
  private:
   /// An array of numbers has a shape, which a native texture would not keep.
   const Loaded& load(const Input& input, bool may_be_native = true) {
-    const bool is_native = natives_ == Natives::inputs || natives_ == Natives::both;
-    return loaded_.emplace_back(input, device_, is_native && may_be_native, random_);
+    return loaded_.emplace_back(input, device_, may_be_native ? natives_ : Natives::none, random_);
   }
 
   TextureView on_either_side() {

@@ -21,9 +21,7 @@ using nlohmann::json;
 void skip_because(const std::string& reason) { GTEST_SKIP() << reason; }
 
 std::optional<Export> export_of(const Program& program) try {
-  const std::string language = setting("TEXLOOM_TEST_EXPORT");
-  return program.export_kernels(language == "metal-texture" ? ExportOptions{"metal", "texture"}
-                                                            : ExportOptions{language});
+  return program.export_kernels(export_under_test());
 } catch (const std::invalid_argument& refusal) {
   const std::string_view reason = refusal.what();
   if (!reason.ends_with("use the buffer form") &&
@@ -33,7 +31,7 @@ std::optional<Export> export_of(const Program& program) try {
   return std::nullopt;
 }
 
-/// `array` as the texels of a Metal texture: up to four channels a slice, image by image.
+/// `array` as the texels of a texture: up to four channels a slice, image by image.
 TextureView as_texels(std::string& bytes, const TextureDescription& array) {
   const Extent& extent = array.extent;
   if (extent.channels > 4) return {bytes.data(), {array.format.type, "slices4", extent}};
@@ -115,22 +113,30 @@ void run_in(const fs::path& folder, const Parameters& parameters) {
 
 bool runs_exports() { return !setting("TEXLOOM_TEST_EXPORT").empty(); }
 
+bool runs_texture_exports() { return setting("TEXLOOM_TEST_EXPORT").ends_with("-texture"); }
+
+ExportOptions export_under_test() {
+  const std::string name = setting("TEXLOOM_TEST_EXPORT");
+  return {name.substr(0, name.find('-')), runs_texture_exports() ? "texture" : "buffer"};
+}
+
 void run_export(const Program& program, std::span<const TextureView> frames,
                 const TextureView& target, const RunOptions& options) {
   if (target.description().extent.samples() == 0) return;
   const std::optional<Export> exported = export_of(program);
-  if (!exported) {
-    program.run(frames, target, options);
-    return;
-  }
-  const fs::path folder = folder_with(*exported);
+  exported ? run_export(*exported, frames, target, options) : program.run(frames, target, options);
+}
+
+void run_export(const Export& kernels, std::span<const TextureView> frames,
+                const TextureView& target, const RunOptions& options) {
+  const fs::path folder = folder_with(kernels);
   std::map<std::string, std::span<const TextureView>> inputs = {{"source", frames},
                                                                 {"chroma", frames}};
   if (options.points) inputs["points"] = {&*options.points, 1};
   if (options.layers) inputs["layers"] = {&*options.layers, 1};
   if (options.boxes) inputs["boxes"] = {&*options.boxes, 1};
   for (const auto& [name, array] : options.arrays) inputs[name] = {&array, 1};
-  const json resources = json::parse(exported->manifest).at("resources");
+  const json resources = json::parse(kernels.manifest).at("resources");
   for (const json& resource : resources) {
     if (resource.at("role") != "input") continue;
     const std::string input = resource.at("name");
@@ -147,7 +153,7 @@ void run_export(const Program& program, std::span<const TextureView> frames,
 }
 
 void run_on_textures_of_any_size(const Program& program, Random& random) {
-  Export kernels = program.export_kernels({"metal", "texture"});
+  Export kernels = program.export_kernels(export_under_test());
   json manifest = json::parse(kernels.manifest);
   for (json& resource : manifest.at("resources")) {
     std::int64_t bytes = resource.at("bytes");

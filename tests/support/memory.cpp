@@ -151,6 +151,14 @@ void Memory::fill(const Content& content) {
   fill(content, random);
 }
 
+void Memory::unify_half_nans() {
+  if (view_.description().format.type != Type::float16) return;
+  for_each_sample([](const Position&, std::byte* address) {
+    const std::uint16_t kept = 0x7FFF;
+    if (std::isnan(reference::load(Type::float16, address))) std::memcpy(address, &kept, 2);
+  });
+}
+
 std::vector<double> Memory::values() const {
   std::vector<double> numbers;
   for_each_sample([&](const Position& at, const std::byte* address) {

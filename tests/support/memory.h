@@ -49,6 +49,8 @@ class Memory {
 
   void fill(const Content& content, Random& random);
   void fill(const Content& content);
+  /// Gives every NaN of a float16 texture the one pattern that texture hardware keeps.
+  void unify_half_nans();
   const TextureView& host() const { return view_; }
   /// The stored numbers, in the order of `listed`.
   std::vector<double> values() const;

@@ -27,7 +27,9 @@ TEST(Export, NamesItsEntryPoints) {
   for (const auto& [language, form] : {std::pair("cuda", "buffer"),
                                        {"opencl", "buffer"},
                                        {"Metal", "buffer"},
-                                       {"metal", "Texture"}}) {
+                                       {"metal", "Texture"},
+                                       {"opencl", "texture"},
+                                       {"cuda", "texture"}}) {
     const Export single = one.export_kernels({language, form, "grow"});
     EXPECT_THAT(single.source, HasSubstr("void grow("));
     EXPECT_THAT(single.manifest, HasSubstr(R"("entry":"grow")"));
@@ -83,8 +85,7 @@ TEST(Export, RefusesWrongOptions) {
   const Program program = Pipeline().upsample().compile(small_frame);
   const std::pair<ExportOptions, const char*> cases[] = {
       {{"hlsl"}, "cuda, opencl or metal, got 'hlsl'"},
-      {{"metal", "image"}, "buffer or texture"},
-      {{"cuda", "texture"}, "the texture form is for metal"},
+      {{"metal", "image"}, "buffer, texture or function"},
       {{"cuda", "buffer", ""}, "start with a letter"},
       {{"cuda", "buffer", "2x"}, "start with a letter"},
       {{"cuda", "buffer", "f(){} void g"}, "letters, digits and underscores"},
@@ -140,13 +141,88 @@ TEST(TextureForm, ReadsSizesAtRunTime) {
 TEST(TextureForm, LeavesSwizzlingAndScalingToMetal) {
   const std::string source =
       texture_source(Pipeline().upsample().convert("rgba"), shaped("bgra8unorm", "hwc", {6, 8, 4}));
-  EXPECT_THAT(source, AllOf(Not(HasSubstr("apply_ops")), Not(HasSubstr("255"))));
+  EXPECT_THAT(source, AllOf(Not(HasSubstr("taps.x")), Not(HasSubstr("255"))));
   EXPECT_THAT(source, HasSubstr("without fast math"));
 }
 
-TEST(TextureForm, WritesItsNumbersOut) {
-  EXPECT_THAT(texture_source(Pipeline().normalize({.mean = 128, .scale = 255}), small_frame),
-              HasSubstr("v0 = in.x - 128.0f;"));
+/// Without the lines that hold only a comment.
+int lines_in(const std::string& source) {
+  const auto is_code = [](std::string_view line) { return !line.starts_with("//"); };
+  const std::string code = source.substr(source.find("#if"));
+  return static_cast<int>(std::ranges::count_if(gpu::lines_of(code), is_code));
+}
+
+TEST(TextureForm, SubtractsAMeanInAFewLines) {
+  const Program program = Pipeline().normalize({.mean = 128, .scale = 255}).compile(small_frame);
+  const std::string metal = program.export_kernels({"metal", "texture"}).source;
+  EXPECT_THAT(metal, HasSubstr("rint(stored.x * 255.0f) - 128.0f"));
+  EXPECT_LE(lines_in(metal), 25);
+  EXPECT_LE(lines_in(program.export_kernels({"opencl", "texture"}).source), 25);
+  const Program halves = Pipeline()
+                             .normalize({.mean = 128, .scale = 255})
+                             .convert("rgba16float")
+                             .compile(shaped("bgra8unorm", "hwc", {48, 64, 4}));
+  EXPECT_LE(lines_in(halves.export_kernels({"metal", "texture"}).source), 25);
+}
+
+TEST(TextureForm, NamesWhatEachApiNeeds) {
+  const Program program =
+      Pipeline().convert("rgba16float").compile(shaped("bgra8unorm", "hwc", {6, 8, 4}));
+  EXPECT_THAT(program.export_kernels({"opencl", "texture"}).manifest,
+              AllOf(HasSubstr(R"("channel_order":"CL_BGRA","channel_type":"CL_UNORM_INT8")"),
+                    HasSubstr("CL_HALF_FLOAT")));
+  EXPECT_THAT(program.export_kernels({"cuda", "texture"}).manifest,
+              HasSubstr(R"("array_format":"CU_AD_FORMAT_UNSIGNED_INT8","components":4)"));
+}
+
+TEST(FunctionForm, FetchesInAFewLinesWithIntegerCoordinates) {
+  for (const char* language : {"cuda", "opencl", "metal"}) {
+    for (const auto& [layout, shape] :
+         {std::pair("hwc", std::vector<std::int64_t>{6, 8, 4}), {"dhwc", {4, 6, 8, 4}}}) {
+      const auto source = [&, layout = layout, shape = shape](const char* format) {
+        return Pipeline()
+            .fetch()
+            .compile(TextureDescription::from_shape(format, layout, shape), {},
+                     {.points = shaped("int32", "wc", {9, std::ssize(shape) - 1})})
+            .export_kernels({language, "function"})
+            .source;
+      };
+      EXPECT_LE(lines_in(source("rgba32float")), 30) << language;
+      EXPECT_THAT(source("rgba32sint"), Not(testing::ContainsRegex("float|f32"))) << language;
+    }
+  }
+}
+
+TEST(FunctionForm, StatesWhatItTakes) {
+  const Camera camera(
+      {.fx = 60, .fy = 61, .cx = 33, .cy = 21, .coefficients = {-0.25, 0.06, 0, 0}});
+  const Export function = Pipeline()
+                              .undistort(camera)
+                              .map("c * gain", {{"gain", 2}})
+                              .compile(small_frame)
+                              .export_kernels({"opencl", "function", "flat"});
+  EXPECT_THAT(function.source, Not(HasSubstr("kernel void")));
+  EXPECT_THAT(
+      function.manifest,
+      AllOf(
+          HasSubstr(
+              R"("returns":"float4","takes":[{"name":"source","type":"read_only image2d_t"},)"
+              R"({"name":"x","type":"int"},{"name":"y","type":"int"},)"
+              R"({"name":"parameters","type":"flat_Parameters"},{"name":"lens","type":"flat_Lens"}])"),
+          HasSubstr(R"("members":["cx","cy","fx","fy","k1",)")));
+}
+
+TEST(FunctionForm, RefusesSeveralPassesAndListsOfItsOwn) {
+  const auto export_of = [](const Pipeline& steps) {
+    steps.compile(small_frame).export_kernels({"cuda", "function"});
+  };
+  EXPECT_THAT([&] { export_of(Pipeline().median().upsample()); },
+              is_refused_with("one pass, got 2"));
+  EXPECT_THAT(
+      [&] {
+        export_of(Pipeline().remap(Array({1, 1, 2}, {0, 0})));
+      },
+      is_refused_with("takes its points from its caller"));
 }
 
 TEST(TextureForm, FetchesWithoutFloats) {

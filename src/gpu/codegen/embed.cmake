@@ -1,5 +1,5 @@
 # Writes the kernel files under FOLDER into the C++ source OUTPUT, named by their paths from gpu/.
-file(GLOB_RECURSE paths RELATIVE ${FOLDER} ${FOLDER}/*.cl ${FOLDER}/*.metal)
+file(GLOB_RECURSE paths RELATIVE ${FOLDER} ${FOLDER}/*.cl)
 set(entries "")
 foreach(path IN LISTS paths)
   file(READ ${FOLDER}/${path} text)

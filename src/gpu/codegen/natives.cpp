@@ -96,7 +96,7 @@ std::string native_code(const Arguments& arguments, const MemoryTraits& memory, 
         buffer.index, static_cast<int>(texture.kind), texture.texel.components,
         size_of(texture.texel.type));
     if (surface > 0) {
-      text += fmt::format("#define {}_SURFACE_ALIGNMENT {}\n",
+      text += fmt::format("#define {}_SURFACE_ALIGNMENT {}\n#include \"common/surfaces.cl\"\n",
                           texture.is_written ? "TARGET" : "SOURCE", surface);
     } else if (texture.is_written) {
       if (texture.kind == NativeKind::volume && language == Language::opencl) {

@@ -140,6 +140,8 @@ std::string entry_point(const KernelSpec& spec, const Arguments& arguments, Lang
                         std::string_view name) {
   const Spelling spelling = spelling_of(language, spec);
   const bool is_metal = language == Language::metal;
+  // Metal reads the struct from a buffer, however it is given.
+  const bool spills = arguments.spills() && !is_metal;
   std::string parameters;
   std::string body;
   std::string natives;
@@ -173,9 +175,9 @@ std::string entry_point(const KernelSpec& spec, const Arguments& arguments, Lang
       "{}\nvoid {}(\n{}    {}) {{\n{}  Call call;\n  call.arguments = &arguments;\n{}"
       "  call.thread_index = (int){};\n  locate_workgroup(&call, {});\n  run({}&call{});\n}}\n",
       spelling.head, name, parameters,
-      arguments.spills() ? "const GLOBAL Arguments* spilled" : spelling.last_parameters,
-      arguments.spills() ? "  const Arguments arguments = *spilled;\n" : "", body,
-      spelling.thread_index, spelling.workgroup, natives.empty() ? "" : "&call, " + natives,
+      spills ? "const GLOBAL Arguments* spilled" : spelling.last_parameters,
+      spills ? "  const Arguments arguments = *spilled;\n" : "", body, spelling.thread_index,
+      spelling.workgroup, natives.empty() ? "" : "&call, " + natives,
       arguments.takes(Buffer::image) ? ", unit" : "");
 }
 

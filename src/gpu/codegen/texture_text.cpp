@@ -106,14 +106,16 @@ std::string TextureText::write(std::string_view value, const Coordinates& at) co
 std::string TextureText::helpers() const {
   if (language != Language::cuda) return {};
   const bool is_flat = kind == NativeKind::image;
+  constexpr std::array queries = {
+      R"(asm("{0}.width.b32 %0, [%2]; {0}.height.b32 %1, [%2];"
+      : "=r"(size.x), "=r"(size.y) : "l"(texture));)",
+      R"(asm("{0}.width.b32 %0, [%3]; {0}.height.b32 %1, [%3]; {0}.depth.b32 %2, [%3];"
+      : "=r"(size.x), "=r"(size.y), "=r"(size.z) : "l"(texture));)"};
   std::string text = fmt::format(
-      "INLINE int3 size_of_{}({} texture) {{\n  int3 size = {{1, 1, 1}};\n", name, type());
-  constexpr std::array lengths = {"width", "height", "depth"};
-  for (int axis = 0; axis < (is_flat ? 2 : 3); ++axis) {
-    text += fmt::format("  asm(\"{}q.{}.b32 %0, [%1];\" : \"=r\"(size.{}) : \"l\"(texture));\n",
-                        is_written ? "su" : "tx", lengths[axis], "xyz"[axis]);
-  }
-  text += "  return size;\n}\n\n";
+      "INLINE int3 size_of_{}({} texture) {{\n  int3 size = {{1, 1, 1}};\n  {}\n  return "
+      "size;\n}}\n\n",
+      name, type(),
+      fmt::format(fmt::runtime(queries[is_flat ? 0 : 1]), is_written ? "suq" : "txq"));
   if (is_written) return text;
   return text + fmt::format(R"(INLINE {1}4 read_{0}(cudaTextureObject_t texture, int x, int y{2}) {{
   {1}4 t;

@@ -4,10 +4,6 @@
 
 #define TARGET_TEXTURE 3
 
-typedef struct {
-  int byte, y, z;
-} Spot;
-
 INLINE Spot spot_of(int index, const GLOBAL uchar* address) {
   const Spread spread = natives->arguments->spreads[index];
   const int64 distance =
@@ -47,10 +43,6 @@ INLINE void load_texels(PRIVATE uint* words, int index, Spot at, int bytes, bool
     words[i] = bytes < 4 ? bits_in_word(word >> 8 * (skipped & 3), 0, bytes) : word;
   }
 }
-
-#ifdef __CUDA_ARCH__
-#include "common/surfaces.cl"
-#endif
 
 INLINE void load_native(PRIVATE uint* words, int index, const GLOBAL uchar* address, int bytes,
                         bool is_inside) {

@@ -30,6 +30,11 @@ typedef struct {
   int row_bits, layer_bits, row_bytes, height;
 } Spread;
 
+// A place in one.
+typedef struct {
+  int byte, y, z;
+} Spot;
+
 // Taps count from `source_origin`. Target pixel p takes result p - placement_origin, or padding
 // where that is outside `placement_size`.
 typedef struct {

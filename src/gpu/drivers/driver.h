@@ -33,6 +33,9 @@ struct DeviceLimits {
   bool spills_arguments = false;
   /// Whether `Driver::view_image` works.
   bool samples_pitched_images = false;
+
+  /// Whether kernels may filter on it. The accuracy of Apple's has not been measured.
+  bool has_texture_unit() const { return language != Language::metal; }
 };
 
 /// What is known of a kind of driver.

@@ -56,7 +56,7 @@ Copy make_cells(const TextureView& dense, const Stream& stream) {
 
 Copy make_unit_image(Driver& driver, const TextureView& dense, const Stream& stream) {
   const std::optional<NativeShape> shape = image_shape(dense.description());
-  if (!shape) return nullptr;
+  if (!shape || !driver.limits().has_texture_unit()) return nullptr;
   const Device& device = dense.device();
   const Copy packed = allocate_if_room(device, shape->bytes());
   if (!packed) return nullptr;

@@ -28,6 +28,7 @@ std::string_view texture_unit_obstacle(const Task& task) {
   const plan::Pass& pass = task.pass;
   const auto& gather = std::get<plan::Gather>(pass.taps);
   const std::optional<NativeShape> shape = image_shape(pass.source.texture);
+  if (!task.limits.has_texture_unit()) return "it is not used on Metal";
   if (gather.filter != Filter::linear) return "it serves the linear filter";
   if (gather.border == Border::repeat) return "the border repeats";
   if (gather.ignore) return "it cannot ignore a value";

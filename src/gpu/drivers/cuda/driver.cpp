@@ -2,7 +2,6 @@
 
 #include <array>
 #include <atomic>
-#include <map>
 #include <mutex>
 
 #include "gpu/backends.h"
@@ -13,6 +12,7 @@
 #include "gpu/drivers/cuda/memory.h"
 #include "gpu/drivers/cuda/nvrtc.h"
 #include "gpu/drivers/cuda/textures.h"
+#include "gpu/drivers/open_devices.h"
 
 namespace texloom::gpu {
 namespace cuda {
@@ -266,17 +266,6 @@ class CudaDriver final : public Driver {
   void* order_event_ = nullptr;
 };
 
-/// They are never destroyed, so a static object may hold a Program or a Texture.
-struct OpenDevices {
-  std::mutex mutex;
-  std::map<int, std::shared_ptr<CudaDriver>> drivers;
-
-  static OpenDevices& get() {
-    static auto* const open = new OpenDevices;
-    return *open;
-  }
-};
-
 void require_driver() {
   os::Lifetime<Api>::check("cuda");
   if (api().devices == 0) fail("cuda", "{}", api().absence);
@@ -289,15 +278,9 @@ int cuda_device_count() { return os::Lifetime<cuda::Api>::is_forked() ? 0 : cuda
 
 std::shared_ptr<detail::Backend> cuda_backend(int index) {
   cuda::require_driver();
-  if (index < 0 || index >= cuda::api().devices) {
-    fail("cuda", "there is no cuda:{}; the last device is cuda:{}", index, cuda::api().devices - 1);
-  }
-  auto& open = cuda::OpenDevices::get();
-  const std::lock_guard lock(open.mutex);
-  if (!open.drivers.contains(index)) {
-    open.drivers.emplace(index, std::make_shared<cuda::CudaDriver>(index));
-  }
-  return open.drivers.at(index);
+  return OpenDevices<cuda::CudaDriver>::get().at("cuda", index, cuda::api().devices, [&] {
+    return std::make_shared<cuda::CudaDriver>(index);
+  });
 }
 
 void wait_for_cuda_stream(void* stream) {
@@ -311,11 +294,8 @@ void wait_for_cuda_stream(void* stream) {
   }
   // A forked child has queued nothing.
   if (os::Lifetime<cuda::Api>::is_forked()) return;
-  auto& open = cuda::OpenDevices::get();
-  std::unique_lock lock(open.mutex);
-  const auto drivers = open.drivers;
-  lock.unlock();
-  for (const auto& [index, driver] : drivers) driver->wait(stream);
+  for (const auto& [index, driver] : OpenDevices<cuda::CudaDriver>::get().by_index())
+    driver->wait(stream);
 }
 
 }  // namespace texloom::gpu

@@ -104,6 +104,13 @@ inline std::string device_text(cl_device_id device, cl_device_info key) {
   return info_text(api().clGetDeviceInfo, device, key);
 }
 
+inline std::string platform_name(cl_device_id device) {
+  return info_text(api().clGetPlatformInfo, device_info<cl_platform_id>(device, CL_DEVICE_PLATFORM),
+                   CL_PLATFORM_NAME);
+}
+
+inline constexpr std::string_view pocl = "Portable Computing Language";
+
 inline bool has_extension(cl_device_id device, std::string_view name) {
   return device_text(device, CL_DEVICE_EXTENSIONS).find(name) != std::string::npos;
 }

@@ -1,11 +1,10 @@
 #include "gpu/drivers/driver.h"
 
 #include <algorithm>
-#include <map>
-#include <mutex>
 
 #include "gpu/backends.h"
 #include "gpu/drivers/cache.h"
+#include "gpu/drivers/open_devices.h"
 #include "gpu/drivers/opencl/api.h"
 #include "gpu/drivers/opencl/images.h"
 #include "gpu/drivers/opencl/program.h"
@@ -71,15 +70,14 @@ DeviceLimits limits_of(cl_device_id device) {
 Standing standing_of(std::string_view platform, cl_device_id device) {
   if (platform == "rusticl") return Standing::faulty;
   const auto type = device_info<cl_device_type>(device, CL_DEVICE_TYPE);
-  const bool is_tested =
-      platform == "NVIDIA CUDA" || platform == "Oclgrind" ||
-      (platform == "Portable Computing Language" && (type & CL_DEVICE_TYPE_CPU) != 0);
+  const bool is_tested = platform == "NVIDIA CUDA" || platform == "Oclgrind" ||
+                         (platform == pocl && (type & CL_DEVICE_TYPE_CPU) != 0);
   return is_tested ? Standing::tested : Standing::untested;
 }
 
 Software software_of(cl_device_id device) {
   auto* platform = device_info<cl_platform_id>(device, CL_DEVICE_PLATFORM);
-  const std::string name = info_text(api().clGetPlatformInfo, platform, CL_PLATFORM_NAME);
+  const std::string name = platform_name(device);
   return {fmt::format("{} {}; {}", name, device_text(device, CL_DRIVER_VERSION),
                       info_text(api().clGetPlatformInfo, platform, CL_PLATFORM_VERSION)),
           device_text(device, CL_DEVICE_OPENCL_C_VERSION), standing_of(name, device)};
@@ -245,18 +243,6 @@ class OpenclDriver final : public Driver {
   FunctionCache functions_;
 };
 
-/// Those opened by index are never destroyed, so a static object may hold a Program or a Texture.
-struct OpenDevices {
-  std::mutex mutex;
-  std::map<int, std::shared_ptr<OpenclDriver>> by_index;
-  std::map<cl_command_queue, std::weak_ptr<OpenclDriver>> by_queue;
-
-  static OpenDevices& get() {
-    static auto* const open = new OpenDevices;
-    return *open;
-  }
-};
-
 std::shared_ptr<OpenclDriver> open_device(cl_device_id device) {
   const cl_context_properties properties[] = {
       CL_CONTEXT_PLATFORM,
@@ -284,14 +270,9 @@ std::shared_ptr<detail::Backend> opencl_backend(int index) {
   os::Lifetime<opencl::Api>::check("opencl");
   const int count = opencl_device_count();
   if (count == 0) fail("opencl", "{}", opencl::api().absence);
-  if (index < 0 || index >= count) {
-    fail("opencl", "there is no opencl:{}; the last device is opencl:{}", index, count - 1);
-  }
-  auto& open = opencl::OpenDevices::get();
-  const std::lock_guard lock(open.mutex);
-  auto& driver = open.by_index[index];
-  if (!driver) driver = opencl::open_device(opencl::api().devices[static_cast<std::size_t>(index)]);
-  return driver;
+  return OpenDevices<opencl::OpenclDriver>::get().at("opencl", index, count, [&] {
+    return opencl::open_device(opencl::api().devices[static_cast<std::size_t>(index)]);
+  });
 }
 
 std::shared_ptr<detail::Backend> opencl_backend_of(void* queue) {
@@ -307,16 +288,8 @@ std::shared_ptr<detail::Backend> opencl_backend_of(void* queue) {
   if ((properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
     refuse("opencl", "expected an in-order queue, got one that runs commands out of order");
   }
-
-  auto& open = opencl::OpenDevices::get();
-  const std::lock_guard lock(open.mutex);
-  for (const auto& [index, driver] : open.by_index) {
-    if (driver && driver->default_stream() == queue) return driver;
-  }
-  std::erase_if(open.by_queue, [](const auto& entry) { return entry.second.expired(); });
-  std::shared_ptr<opencl::OpenclDriver> driver = open.by_queue[handle].lock();
-  if (!driver) open.by_queue[handle] = driver = std::make_shared<opencl::OpenclDriver>(handle);
-  return driver;
+  return OpenDevices<opencl::OpenclDriver>::get().of_queue(
+      queue, [&] { return std::make_shared<opencl::OpenclDriver>(handle); });
 }
 
 }  // namespace texloom::gpu

@@ -106,8 +106,11 @@ detail::Native describe_image(cl_mem image, cl_device_id device) {
                           length(CL_IMAGE_HEIGHT),
                           length(is_volume ? CL_IMAGE_DEPTH : CL_IMAGE_ARRAY_SIZE)};
   const auto flags = info<cl_mem_flags>(api().clGetMemObjectInfo, image, CL_MEM_FLAGS);
-  // A kernel reads the lowest snorm code as the one above it.
-  const bool is_exact = order->is_plain && numbers->encoding != Encoding::snorm;
+  // A kernel reads the lowest snorm code as the one above it. On PoCL, it neither reads nor writes
+  // halves unless a texel has four.
+  const bool is_broken =
+      platform_name(device) == pocl && numbers->type == Type::float16 && order->components < 4;
+  const bool is_exact = order->is_plain && numbers->encoding != Encoding::snorm && !is_broken;
   const bool is_read_only = (flags & CL_MEM_READ_ONLY) != 0;
   return {.object = image,
           .shape = shape,
