@@ -30,7 +30,7 @@ test:
 	scripts/setup python tests
 	$(CONFIGURE) release $(WITH_PYTHON)
 	cmake --build build
-	$(MAKE) $(IN_PARALLEL) run-conformance run-exports run-install run-python run-cli run-docs run-release run-oclgrind run-ctest
+	$(MAKE) $(IN_PARALLEL) run-conformance run-metal run-exports run-install run-python run-cli run-docs run-release run-oclgrind run-ctest
 
 test-full:
 	scripts/setup torch opencl
@@ -117,6 +117,11 @@ run-%: export TEXLOOM_CACHE_DIR :=
 
 run-conformance:
 	scripts/shards $(BUILD)/tests/conformance_tests
+
+run-metal:
+	LD_PRELOAD=$(CURDIR)/$(BUILD)/tests/libmetal_standin.so TEXLOOM_TEST_DEVICES=unchecked:metal \
+	  $(BUILD)/tests/conformance_tests
+	$(VENV)/bin/pytest -q -rs -p no:cacheprovider tests/metal
 
 run-exports:
 	scripts/test-exports $(BUILD)/tests/conformance_tests

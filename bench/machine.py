@@ -63,13 +63,13 @@ class Machine:
 
     def _texture(self, work: Workload, source: Any) -> tx.Texture:
         texture = tx.Texture(source, **work.meaning)
-        return texture.prepare(self.device) if work.reused else texture
+        return texture.prepare() if work.reused else texture
 
     def texloom(self, work: Workload, source: Any) -> tuple[tx.Program, Run, Any]:
         """Returns the Program, a function that runs it, and the result of that function."""
         texture = self._texture(work, source)
         points = None if work.points is None else self.upload(work.points)
-        program = work.pipeline.compile(texture, points=points, device=self.device)
+        program = work.pipeline.compile(texture, points=points)
         out = program(texture, points=points)
         self.spoil(out)
 
@@ -146,25 +146,35 @@ class Cuda(Machine):
 
 
 class OpenCL(Machine):
-    """No array library lives on OpenCL, so the module keeps the textures on the device itself."""
+    """All work goes to one queue of pyopencl."""
 
-    def texloom(self, work: Workload, source: Any) -> tuple[tx.Program, Run, Any]:
-        texture = self._texture(work, source)
-        program = work.pipeline.compile(texture, points=work.points, device=self.device)
-        self._staged = program._runner.stage(texture, work.points)
-        self._staged.launch()
-        return (
-            program,
-            self._staged.launch,
-            self._staged.read().view(program.output_dtype).reshape(program.output_shape),
-        )
+    def __init__(self, device: str, busy: bool, budget: float) -> None:
+        import pyopencl.array
+
+        super().__init__(device, busy, budget)
+        present = [each for platform in pyopencl.get_platforms() for each in platform.get_devices()]
+        chosen = next(each for each in present if each.name == tx.devices()[device])
+        self.cl = pyopencl
+        self.queue = pyopencl.CommandQueue(pyopencl.Context([chosen]))
+
+    def upload(self, array: np.ndarray) -> Any:
+        uploaded = self.cl.array.to_device(self.queue, np.ascontiguousarray(array))
+        uploaded.finish()
+        return uploaded
+
+    def download(self, array: Any) -> np.ndarray:
+        host: np.ndarray = array.get()
+        return host
+
+    def spoil(self, array: Any) -> None:
+        self.cl.enqueue_fill_buffer(self.queue, array.base_data, np.uint8(77), 0, array.nbytes)
 
     def _queued(self, run: Run, repeats: int) -> float:
-        self._staged.wait()
+        self.queue.finish()
         start = time.perf_counter()
         for _ in range(repeats):
             run()
-        self._staged.wait()
+        self.queue.finish()
         return (time.perf_counter() - start) / repeats
 
     def seconds(self, run: Run) -> float:

@@ -16,6 +16,7 @@ from typing import Any
 import changing
 import costs
 import lenses
+import natives
 import pixels
 import resizing
 import sampling
@@ -28,7 +29,7 @@ from workload import LIBRARIES, Row
 import median
 import texloom as tx
 
-COSTS = costs.COSTS | changing.COSTS
+COSTS = {**costs.COSTS, **changing.COSTS, **natives.COSTS}
 _OPENCL_TARGET = 1.5
 _PEER_PACKAGES = ("numpy", "scipy", "PIL", "cv2", "torch", "cupy", "cvcuda")
 

@@ -107,7 +107,8 @@ void add_work_options(Section section, Request& request) {
     set->take_all();
   }
   section.flag("--scale-camera", request.scale_camera, "Scale calibrations to each frame's size");
-  section.text("--device", "NAME", request.device, "auto (default), cpu, cuda, cuda:1 or opencl");
+  section.text("--device", "NAME", request.device,
+               "auto (default), cpu, cuda, cuda:1, metal or opencl");
   section.count("--threads", "N", 1024, "Cores to use (default all)",
                 [&](int count) { request.threads = count; });
 }

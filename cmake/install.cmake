@@ -3,7 +3,7 @@ include(GNUInstallDirs)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/texloom)
 install(DIRECTORY include/ DESTINATION include)
-install(TARGETS texloom EXPORT texloom-targets)
+install(TARGETS texloom texloom_c EXPORT texloom-targets)
 if(TEXLOOM_CLI)
   install(TARGETS texloom_io EXPORT texloom-targets)
   install(TARGETS texloom_program)

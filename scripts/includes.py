@@ -24,6 +24,7 @@ ALLOWED: dict[str, set[str]] = {
     "src/export": LOWERING | {"median", "gpu", "export"},
     "src/check": {"core", "os", "gpu", "check"},
     "src/api": LOWERING | {"os", "camera", "steps", "cpu", "gpu", "export", "check", "api"},
+    "src/c": {"core"},
     "src/io": {"core", "os", "io"},
     "src/tools": {"median"},
     "include": set(),
@@ -43,7 +44,9 @@ def faults(folder: str) -> Iterator[str]:
             first = name.split("/")[0]
             wrong = first in (PRIVATE | {"..", "src"}) - ALLOWED[folder]
             # Standard headers have no extension.
-            foreign = folder == "include" and first != "texloom" and "." in name
+            foreign = (
+                folder == "include" and first != "texloom" and "." in name and path.name != "c.h"
+            )
             # From fmt 12 on, core.h no longer declares fmt::format.
             outdated = name == "fmt/core.h"
             misplaced = SYSTEM.fullmatch(name) and folder.startswith("src/") and folder != "src/os"

@@ -36,3 +36,13 @@ add_subdirectory(camera)
 add_subdirectory(median)
 include(gpu/drivers/drivers.cmake)
 include(gpu/codegen/kernels.cmake)
+
+# The C interface. It holds the whole library, since -ltexloom finds it before the static one.
+add_library(texloom_c SHARED c/c.cpp)
+add_library(texloom::c ALIAS texloom_c)
+target_include_directories(texloom_c
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
+  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(texloom_c PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,texloom> fmt::fmt)
+target_compile_options(texloom_c PRIVATE ${runs_once})
+set_target_properties(texloom_c PROPERTIES OUTPUT_NAME texloom EXPORT_NAME c SOVERSION 0)

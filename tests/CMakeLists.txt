@@ -54,6 +54,13 @@ foreach(source IN LISTS releases)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+enable_language(C)
+add_executable(c_program c/program.c)
+set_target_properties(c_program PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+target_compile_options(c_program PRIVATE -pedantic-errors)
+target_link_libraries(c_program PRIVATE texloom::c)
+add_test(NAME c COMMAND c_program cpu auto opencl)
+
 # Runs Metal source on the CPU.
 add_library(metal_shaders OBJECT metal/shaders.cpp)
 target_compile_options(metal_shaders PRIVATE ${unchecked})

@@ -49,12 +49,6 @@ Known& known() {
   return *instance;
 }
 
-const Device& cuda_device(int index) {
-  auto& devices = known().cuda_devices;
-  if (const auto found = devices.find(index); found != devices.end()) return found->second;
-  return devices.emplace(index, Device::open(fmt::format("cuda:{}", index))).first->second;
-}
-
 Device device_of(const nb::ndarray<nb::ro>& memory, std::string_view role) {
   switch (memory.device_type()) {
     case nb::device::cpu::value:
@@ -78,18 +72,18 @@ Device device_of(const nb::ndarray<nb::ro>& memory, std::string_view role) {
 }
 
 /// The length, and the stride in samples, of several axes taken as one.
-std::pair<std::int64_t, std::int64_t> merge_axes(const nb::ndarray<nb::ro>& memory,
-                                                 std::size_t first, std::size_t count) {
+std::pair<std::int64_t, std::int64_t> merge_axes(const Borrowed& array, std::size_t first,
+                                                 std::size_t count) {
   std::int64_t length = 1;
   std::int64_t stride = 1;
   for (std::size_t axis = first + count; axis-- > first;) {
     if (length == 1) {
-      stride = memory.stride(axis);
-    } else if (memory.shape(axis) > 1 && length > 0 && memory.stride(axis) != length * stride) {
+      stride = array.stride(axis);
+    } else if (array.shape()[axis] > 1 && length > 0 && array.stride(axis) != length * stride) {
       refuse("points",
              "a list with more than 3 axes of points, and its result, must be contiguous");
     }
-    length *= static_cast<std::int64_t>(memory.shape(axis));
+    length *= array.shape()[axis];
   }
   return {length, stride};
 }
@@ -112,7 +106,8 @@ Layout layout_by_rank(std::span<const std::int64_t> shape) {
 }
 
 Format format_of(const Borrowed& array, const Meaning& meaning) {
-  if (!meaning.format) return array.type;
+  if (!meaning.format)
+    return array.is_native() ? array.handle->native->description().format : array.type;
   const Type type = meaning.format->type;
   if (!holds(array.type, type)) {
     refuse("texture", "format {} needs an array of {}, got {}", meaning.format->name(),
@@ -178,14 +173,13 @@ Meaning prepare(nb::handle texture, nb::handle name) {
   require_reachable(borrowed.front(), device, "prepare");
   const Stream stream =
       is_host(borrowed.front().device) ? nullptr : current_stream(borrowed.front());
+  if (borrowed.front().device.kind() == Device::Kind::opencl && stream.handle() == nullptr) {
+    refuse("prepare", "expected an array that names its queue, got an OpenCL image or one without");
+  }
   Meaning meaning = meaning_of(texture, {});
   meaning.prepared =
       std::make_shared<Texture>(without_gil([&] { return view.prepare(device, stream); }));
   return meaning;
-}
-
-Type type_named(std::string_view dtype) {
-  return Format(dtype == "bool" ? name_of(Type::boolean) : dtype).type;
 }
 
 /// A DLPack array of memory on CUDA device `index`, or else on the host. Strides count samples.
@@ -245,8 +239,10 @@ const Framework& framework_of(nb::handle array, std::string_view role) {
                             found.attr("before_write"),
                             found.attr("current_stream"),
                             found.attr("own_stream"),
+                            found.attr("stream_handle"),
                             found.attr("allocator"),
                             found.attr("allocate_on"),
+                            found.attr("allocate_like"),
                             found.attr("address"),
                             found.attr("scratch"),
                             found.attr("adopt"),
@@ -265,6 +261,10 @@ Borrowed borrow(nb::handle array, std::string_view role, std::span<const Borrowe
                               : has_watcher(framework);
   if (is_watched) framework.require_eager(array);
   nb::object shared = framework.share(array);
+  if (!PyCapsule_CheckExact(shared.ptr()) && nb::isinstance<Handle>(shared)) {
+    auto handle = std::make_shared<const Handle>(std::move(nb::cast<Handle&>(shared)));
+    return {nb::borrow(array), &framework, {}, handle->type, handle->device, is_watched, handle};
+  }
   const bool is_bfloat16 = nb::isinstance<nb::tuple>(shared);
   if (is_bfloat16) shared = shared[0];
 
@@ -291,7 +291,7 @@ void* address_of(const Framework& framework, nb::handle array) {
 TextureView Borrowed::view(const Format& format, const Layout& layout, std::int64_t channels,
                            Fold fold) const {
   const std::size_t rank = layout.axes().size();
-  if (memory.ndim() + 1 != rank + fold.count) {
+  if (shape().size() + 1 != rank + fold.count) {
     refuse("texture", "layout {} needs {} axes, got the shape {}", layout.name(), rank,
            to_string(shape()));
   }
@@ -300,17 +300,23 @@ TextureView Borrowed::view(const Format& format, const Layout& layout, std::int6
   std::size_t first = 0;
   for (std::size_t i = 0; i < rank; ++i) {
     const std::size_t count = i == fold.first ? fold.count : 1;
-    std::tie(lengths[i], strides[i]) = merge_axes(memory, first, count);
+    std::tie(lengths[i], strides[i]) = merge_axes(*this, first, count);
     strides[i] *= size_of(type);
     first += count;
   }
-  return TextureView::array({.data = memory.data(),
-                             .format = format,
-                             .layout = layout,
-                             .shape = std::span(lengths).first(rank),
-                             .strides = std::span(strides).first(rank),
-                             .device = device,
-                             .channels = channels});
+  const ArrayMemory array{.data = handle ? handle->start.data : memory.data(),
+                          .format = format,
+                          .layout = layout,
+                          .shape = std::span(lengths).first(rank),
+                          .strides = std::span(strides).first(rank),
+                          .device = device,
+                          .offset = handle ? handle->start.offset : 0,
+                          .channels = channels};
+  if (!is_native()) return TextureView::array(array);
+  const TextureView dense = TextureView::array(array);
+  Plane plane = handle->start;
+  for (const char axis : layout.axes()) plane.strides[axis] = dense.strides()[axis];
+  return {{&plane, 1}, dense.description(), device};
 }
 
 void* current_stream(const Borrowed& array) {
@@ -322,6 +328,10 @@ void* current_stream(const Borrowed& array) {
 
 void require_reachable(const Borrowed& array, const Device& device, std::string_view role) {
   if (is_host(array.device) || array.device == device) return;
+  if (array.device.name() == device.name()) {
+    refuse(role,
+           "expected OpenCL arrays of one context and no device=, got one of another context");
+  }
   refuse(role, "a run on {0} needs arrays on the host{1}, got one on {2}", device.name(),
          device.kind() == Device::Kind::cuda ? " or on " + device.name() : "", array.device.name());
 }
@@ -335,6 +345,24 @@ const Meaning& meaning_of(nb::handle value, const Meaning& bare) {
   return nb::cast<const Meaning&>(nb::getattr(value, known().meaning_name));
 }
 
+TextureView view_as(Borrowed& array, const Meaning& meaning) {
+  if (array.is_native() && (meaning.channels > 0 || meaning.format)) {
+    const std::int64_t channels =
+        meaning.channels > 0 ? meaning.channels : channels_of(meaning.format->order);
+    const TextureView& whole = *array.handle->native;
+    if (channels > 0 && channels != whole.description().extent.channels) {
+      array.handle = std::make_shared<const Handle>(
+          Handle::of_native(whole.planes()[0].data, array.device, channels));
+    }
+  }
+  if (array.is_native() && (!meaning.layout || meaning.layout->is_slices4())) {
+    return array.handle->native->as(format_of(array, meaning));
+  }
+  return array.view(format_of(array, meaning),
+                    meaning.layout ? *meaning.layout : layout_by_rank(array.shape()),
+                    meaning.channels);
+}
+
 TextureView view_of(nb::handle source, const Meaning& bare, std::vector<Borrowed>& borrowed) {
   const Meaning& meaning = meaning_of(source, bare);
   if (meaning.prepared) {
@@ -343,10 +371,13 @@ TextureView view_of(nb::handle source, const Meaning& bare, std::vector<Borrowed
     return *meaning.prepared;
   }
   if (meaning.is_yuv()) return view_yuv(unwrap(source), meaning, borrowed);
-  const Borrowed& array = borrowed.emplace_back(borrow(unwrap(source), "texture", borrowed));
-  return array.view(format_of(array, meaning),
-                    meaning.layout ? *meaning.layout : layout_by_rank(array.shape()),
-                    meaning.channels);
+  return view_as(borrowed.emplace_back(borrow(unwrap(source), "texture", borrowed)), meaning);
+}
+
+const Device& cuda_device(int index) {
+  auto& devices = known().cuda_devices;
+  if (const auto found = devices.find(index); found != devices.end()) return found->second;
+  return devices.emplace(index, Device::open(fmt::format("cuda:{}", index))).first->second;
 }
 
 Device open_device(nb::handle name) {
@@ -355,7 +386,7 @@ Device open_device(nb::handle name) {
     return Device::open(nb::str(name).c_str());
   }
   if (nb::hasattr(name, "compute_capability")) return cuda_device(nb::cast<int>(name.attr("id")));
-  refuse_type("device", R"(expected a name such as "cpu", "cuda:1" or "opencl")", name);
+  refuse_type("device", R"(expected a name such as "cpu", "cuda:1", "metal" or "opencl")", name);
 }
 
 nb::tuple to_tuple(std::span<const std::int64_t> shape) {
@@ -369,6 +400,10 @@ std::string to_string(std::span<const std::int64_t> shape) {
 }
 
 std::string_view dtype_name(Type type) { return type == Type::boolean ? "bool" : name_of(type); }
+
+Type type_named(std::string_view dtype) {
+  return Format(dtype == "bool" ? name_of(Type::boolean) : dtype).type;
+}
 
 void bind_arrays(nb::module_& module) {
   using Description = TextureDescription;

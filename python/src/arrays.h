@@ -11,8 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "module.h"
-#include "texloom/texture.h"
+#include "handles.h"
 
 namespace texloom::python {
 
@@ -24,8 +23,10 @@ struct Framework {
   nb::object before_write;
   nb::object current_stream;
   nb::object own_stream;
+  nb::object stream_handle;
   nb::object allocator;
   nb::object allocate_on;
+  nb::object allocate_like;
   nb::object address;
   nb::object scratch;
   nb::object adopt;
@@ -50,15 +51,24 @@ struct Borrowed {
   Device device;
   /// Whether one of the framework's `watchers` was true.
   bool is_watched;
+  /// Stands in for `memory`.
+  std::shared_ptr<const Handle> handle;
 
-  std::span<const std::int64_t> shape() const { return {memory.shape_ptr(), memory.ndim()}; }
+  std::span<const std::int64_t> shape() const {
+    return handle ? std::span(handle->shape) : std::span(memory.shape_ptr(), memory.ndim());
+  }
+  /// In samples.
+  std::int64_t stride(std::size_t axis) const {
+    return handle ? handle->strides[axis] : memory.stride(axis);
+  }
+  bool is_native() const { return handle && handle->native; }
   TextureView view(const Format& format, const Layout& layout, std::int64_t channels = 0,
                    Fold fold = {}) const;
 };
 
 /// Raises unless work on `device` may use the array.
 void require_reachable(const Borrowed& array, const Device& device, std::string_view role);
-/// The stream on which an array on CUDA is ready.
+/// The stream on which an array on a GPU is ready. An OpenCL image has none.
 void* current_stream(const Borrowed& array);
 /// CUDA has two handles for its default stream, 0 and 1.
 inline void* to_handle(std::uintptr_t stream) {
@@ -94,6 +104,8 @@ inline bool is_sequence(nb::handle value) {
 nb::object unwrap(nb::handle value);
 /// The meaning of a `Texture`, or else `bare`.
 const Meaning& meaning_of(nb::handle value, const Meaning& bare);
+/// A native texture's channels, format and layout are its own unless `meaning` has others.
+TextureView view_as(Borrowed& array, const Meaning& meaning);
 /// Views a `Texture`, or an array that means `bare`, and adds its arrays to `borrowed`.
 TextureView view_of(nb::handle source, const Meaning& bare, std::vector<Borrowed>& borrowed);
 
@@ -103,6 +115,7 @@ inline bool holds(Type array, Type samples) {
 }
 
 inline bool is_host(const Device& device) { return device.kind() == Device::Kind::cpu; }
+const Device& cuda_device(int index);
 /// From a name, or from a device object of torch or CuPy.
 Device open_device(nb::handle name);
 
@@ -111,5 +124,6 @@ nb::tuple to_tuple(std::span<const std::int64_t> shape);
 std::string to_string(std::span<const std::int64_t> shape);
 /// NumPy's name for the type.
 std::string_view dtype_name(Type type);
+Type type_named(std::string_view dtype);
 
 }  // namespace texloom::python

@@ -82,6 +82,7 @@ Call::Call(const Arguments& arguments, const Meaning& bare, bool has_layer,
   if (arguments.out.is_none()) return;
   if (meaning_of(arguments.out, {}).prepared) refuse("out", "a prepared texture is read-only");
   out = borrow(unwrap(arguments.out), "out", inputs, Access::write);
+  if (out->is_native()) native_out = view_as(*out, meaning_of(arguments.out, {}));
 }
 
 void Call::add_frames(nb::handle source, const Meaning& bare) {

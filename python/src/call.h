@@ -71,6 +71,8 @@ struct Call {
   /// Boxes, their layers and parameters. They may stay on the host without making the call block.
   std::vector<Borrowed> numbers;
   std::optional<Borrowed> out;
+  /// A native texture states its own format, where an array takes the result's.
+  std::optional<TextureView> native_out;
 
  private:
   void add_frames(nb::handle source, const Meaning& bare);

@@ -65,6 +65,7 @@ NB_MODULE(_core, module) {
              [](const nb::bytes& folder) { add_nvrtc_folder(to_path(folder)); });
   module.def("run_command_line", run_command_line);
   bind_arrays(module);
+  bind_handles(module);
   bind_camera(module);
   bind_program(module);
   bind_pipeline(module);

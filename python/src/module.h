@@ -17,6 +17,7 @@ namespace nb = nanobind;
 using Text = std::optional<std::string>;
 
 void bind_arrays(nb::module_& module);
+void bind_handles(nb::module_& module);
 void bind_camera(nb::module_& module);
 void bind_pipeline(nb::module_& module);
 void bind_program(nb::module_& module);

@@ -69,59 +69,15 @@ nb::tuple export_kernels(const Runner& runner, std::string language, std::string
   return nb::make_tuple(kernels.source, kernels.manifest);
 }
 
-/// A run whose textures stay on the device. It lets the benchmark time OpenCL, on which no array
-/// library lives.
-class Staged {
- public:
-  Staged(const Runner& runner, const Call& call)
-      : program_(runner.program()),
-        source_(call.meaning.prepared ? *call.meaning.prepared : upload(call.frames.front())),
-        target_(program_.make_output()) {
-    if (call.options.points) options_.points = points_.emplace(upload(*call.options.points));
-  }
-
-  void launch() const { program_.run(source_, target_, options_); }
-  void wait() const { program_.device().wait(); }
-  /// The bytes of the result.
-  nb::ndarray<nb::numpy, std::uint8_t> read() const {
-    auto* result = new Texture(target_.description());
-    const nb::capsule owner = owner_of(result);
-    copy(target_, *result);
-    return {result->data(), {static_cast<std::size_t>(result->description().dense_bytes())}, owner};
-  }
-
- private:
-  Texture upload(const TextureView& view) const {
-    Texture texture(view.description(), program_.device());
-    copy(view, texture);
-    return texture;
-  }
-
-  Program program_;
-  Texture source_;
-  Texture target_;
-  std::optional<Texture> points_;
-  RunOptions options_;
-};
-
-Staged stage(const Runner& runner, nb::handle source, nb::handle points) {
-  return {runner, runner.make_call({source, points, nb::none(), nb::none()})};
-}
-
 }  // namespace
 
 void bind_program(nb::module_& module) {
   const auto any = nb::arg().none();
-  nb::class_<Staged>(module, "Staged")
-      .def("launch", &Staged::launch)
-      .def("wait", &Staged::wait)
-      .def("read", &Staged::read);
   nb::class_<Runner>(module, "Runner")
       .def("run", run_program, any, any, any, any, any, any, any, any, Guarded())
       .def("explain",
            [](const Runner& self) { return without_gil([&] { return self.program().explain(); }); })
       .def("export", export_kernels)
-      .def("stage", stage, any, any, Guarded())
       .def("cameras", cameras)
       .def("valid_mask", valid_mask)
       .def("to_source_points", carried<2, &Program::to_source_points>, any, any, any, any)

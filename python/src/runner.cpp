@@ -9,9 +9,13 @@
 namespace texloom::python {
 namespace {
 
-void* given_stream(nb::handle stream, const Device& device) {
+void* given_stream(nb::handle stream, const Device& device, const Borrowed* leader) {
+  if (leader != nullptr && !leader->framework->stream_handle.is_none()) {
+    return to_handle(
+        nb::cast<std::uintptr_t>(leader->framework->stream_handle(stream, leader->array)));
+  }
   if (device.kind() != Device::Kind::cuda) {
-    refuse("stream", "a stream needs a CUDA device, got {}", device.name());
+    refuse("stream", "a stream needs a CUDA device or arrays of pyopencl, got {}", device.name());
   }
   nb::object number = nb::borrow(stream);
   if (nb::isinstance<nb::int_>(stream)) {
@@ -39,7 +43,7 @@ class Ordering {
       if (leader->framework->own_stream.is_none()) framework_ = leader->framework;
       current_ = current_stream(*leader);
     }
-    stream_ = stream.is_none() ? current_ : given_stream(stream, device);
+    stream_ = stream.is_none() ? current_ : given_stream(stream, device, leader);
     if (leader != nullptr) follow(current_);
   }
 
@@ -69,7 +73,8 @@ class Ordering {
 
  private:
   void follow(void* producer) const {
-    if (producer != stream_) device_.order(producer, stream_);
+    const bool has_none = producer == nullptr && device_.kind() == Device::Kind::opencl;
+    if (producer != stream_ && !has_none) device_.order(producer, stream_);
   }
 
   const Device& device_;
@@ -181,6 +186,9 @@ nb::object Runner::run(Call& call, nb::handle stream, const Pipeline* steps) {
 
   const Borrowed* leader = call.first_on_device();
   const Ordering ordering(device, leader, stream);
+  if (leader != nullptr && device.kind() == Device::Kind::opencl && ordering.stream() == nullptr) {
+    refuse("stream", "an OpenCL image, or an array without a queue, needs its queue as stream=");
+  }
   bool waits = false;
   call.for_each_array([&](const Borrowed& array) {
     ordering.follow(array);
@@ -199,11 +207,21 @@ nb::object Runner::run(Call& call, nb::handle stream, const Pipeline* steps) {
   const Result& used = other ? *other : result_;
   const Program& program = used.program;
 
+  if (!call.out && model.is_native()) {
+    refuse("out", "a native texture as the source needs out=, for a result of {}",
+           program.output_description().to_string());
+  }
+  // An array of pyopencl is made for a queue, where others are made for a device.
   const nb::object result =
-      call.out ? call.out->array : ordering.allocate(model, allocator_for(model, used.shape));
-  const TextureView target = call.out ? used.target_in(*call.out)
-                                      : TextureView(address_of(*model.framework, result),
-                                                    program.output_description(), model.device);
+      call.out ? call.out->array
+      : model.handle
+          ? model.framework->allocate_like(model.array, to_tuple(used.shape),
+                                           dtype_name(program.output_description().format.type))
+          : ordering.allocate(model, allocator_for(model, used.shape));
+  const TextureView target = call.native_out ? *call.native_out
+                             : call.out      ? used.target_in(*call.out)
+                                             : TextureView(address_of(*model.framework, result),
+                                                           program.output_description(), model.device);
   nb::object scratch;
   const std::int64_t bytes = program.workspace_bytes();
   if (bytes > 0 && leader != nullptr && ordering.is_current(*leader)) {

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from texloom import _core, _cuda_interface, _pillow, _tracing
+from texloom import _core, _cuda_interface, _opencl, _pillow, _tracing
 
 Allocate = Callable[[], Any]
 Shape = tuple[int, ...]
@@ -56,6 +56,12 @@ class Framework:
     #: Returns the stream that an array names, or 0 for none, where there is no current one.
     own_stream: Callable[[Any], int] | None = None
 
+    #: Returns the handle of a call's `stream=` for an array, where that is no CUDA stream.
+    stream_handle: Callable[[Any, Any], int] | None = None
+
+    #: Makes an array of some shape and type beside a given one, in place of `allocator`.
+    allocate_like: Callable[[Any, Shape, str], Any] | None = None
+
     #: Whether a call on CUDA has to finish, since the library's later work cannot follow it.
     waits = False
 
@@ -69,7 +75,7 @@ class Framework:
         """Raises if a tracer or a transform would get the call wrong."""
 
     def share(self, array: Any) -> Any:
-        """Returns a buffer or a DLPack capsule, without copying or waiting.
+        """Returns a buffer, a DLPack capsule or a Handle, without copying or waiting.
 
         The bits of bfloat16 come as uint16 in a tuple of one. An unusable type gives None.
         """
@@ -239,6 +245,26 @@ class CuPy(Framework):
         return array.get()
 
 
+class CuPyCudaArray(CuPy):
+    """A `CUDAarray` does not say which device it lies on, so that is the current one."""
+
+    def share(self, array: Any) -> Any:
+        return _core.cuda_array(self._current_device(), array.ptr)
+
+
+class PyOpenCl(Framework):
+    address = staticmethod(_opencl.memory_of)
+    allocate_like = staticmethod(_opencl.allocate_like)
+    own_stream = staticmethod(_opencl.own_queue)
+    stream_handle = staticmethod(_opencl.queue_handle)
+
+    def share(self, array: Any) -> Any:
+        return _opencl.share(array)
+
+    def to_numpy(self, array: Any) -> Any:
+        return array.get()
+
+
 def _require_writable(array: Any) -> None:
     """Asks every protocol that the array has, since DLPack had no read-only flag at first."""
     names = ("__cuda_array_interface__", "__array_interface__")
@@ -353,6 +379,10 @@ def find_framework(value: Any) -> Framework | None:
         return _adapter(Torch if own is plain else TorchSubclass)
     if isinstance(value, getattr(sys.modules.get("cupy"), "ndarray", ())):
         return _adapter(CuPy)
+    if isinstance(value, getattr(sys.modules.get("cupy.cuda.texture"), "CUDAarray", ())):
+        return _adapter(CuPyCudaArray)
+    if _opencl.is_array(value) or _opencl.is_image(value):
+        return _adapter(PyOpenCl)
     if _pillow.is_image(value):
         return _adapter(Pillow)
     _tracing.require_no_stand_in(value)

@@ -57,11 +57,11 @@ class Pipeline(Steps):
                 the image that each box or each matrix reads.
             boxes: Rows of (x0, y0, x1, y1), on pixel edges. Each is cut from the source, after any
                 `undistort`, and sent through the steps; the results form one batch.
-            out: An array to write the result into. It is also returned.
-            device: "cpu", "cuda", "cuda:1", "opencl" or "auto". By default, the GPU that `out`
-                or the source lives on, or else the CPU. Arrays on the host are copied as needed.
-            stream: A CUDA stream to run on instead of the array library's current one. It first
-                waits for the work queued on that one.
+            out: An array or a native texture to write the result into. It is also returned.
+            device: "cpu", "cuda", "cuda:1", "metal", "opencl" or "auto". By default, the GPU that
+                `out` or the source lives on, or else the CPU. Host arrays are copied as needed.
+            stream: A CUDA stream or a pyopencl queue to run on instead of the arrays' own. It
+                first waits for the work queued on that one. An OpenCL image needs one.
             parameters: The value of each Parameter, on the host or on the device, and new values
                 for parameters of `map` steps.
         """

@@ -27,10 +27,11 @@ class Texture:
     """Says what an array's memory means, and copies nothing.
 
     Args:
-        array: A NumPy, PyTorch or CuPy array, a Pillow image, or anything with DLPack, the buffer
-            protocol or `__cuda_array_interface__`. A YUV frame may be a tuple of planes.
+        array: A NumPy, PyTorch, CuPy or pyopencl array, a pyopencl image, a CuPy `CUDAarray`, a
+            Pillow image, or anything with DLPack, the buffer protocol or
+            `__cuda_array_interface__`. A YUV frame may be a tuple of planes.
         format: Such as "bgr8", "rgba8unorm-srgb", "rg16float" or "nv12". By default, the array's
-            type with channels of no known order, or what a Pillow image's mode says.
+            type with channels of no known order, or what an OpenCL or Pillow image says.
         layout: The axes, in the letters n, d, h, w and c, or "slices4". By default "w", "hw",
             "hwc" or "nhwc", by rank.
         channels: How many channels a "slices4" array holds.

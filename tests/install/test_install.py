@@ -117,3 +117,15 @@ def test_cmake_finds_the_installed_package(tmp_path):
     run("cmake", "--build", "build", cwd=tmp_path)
     Image.new("RGB", (64, 48), (0, 51, 255)).save(tmp_path / "frame.png")
     assert run("build/outside", "frame.png", cwd=tmp_path).split() == ["0", "0.2", "1"]
+
+
+def test_c_needs_only_the_shared_library_and_its_module(tmp_path):
+    """Swift imports C through Clang's modules, too."""
+    run("cmake", "--install", BUILD, "--prefix", ".", cwd=tmp_path)
+    (library,) = tmp_path.rglob("libtexloom.so")
+    modules = ["-fmodules", "-fmodules-cache-path=cache", "-Rmodule-build", "-Iinclude"]
+    linked = [f"-L{library.parent}", f"-Wl,-rpath,{library.parent}", "-ltexloom"]
+    source = ROOT / "tests/c/program.c"
+    said = run("clang-16", "-std=c99", *modules, source, "-o", "program", *linked, cwd=tmp_path)
+    assert "building module 'Texloom'" in said
+    run("./program", "cpu", cwd=tmp_path)

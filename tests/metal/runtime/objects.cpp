@@ -6,6 +6,8 @@
 #include <set>
 #include <vector>
 
+#include "resources.h"
+
 namespace standin {
 namespace {
 
@@ -58,6 +60,13 @@ struct Class : Object {
     if (name == "NSProcessInfo") {
       on("processInfo", [this] { return this; });
       on("operatingSystemVersionString", [] { return autoreleased_string("a stand-in"); });
+    } else if (name == "MTLTextureDescriptor") {
+      on("texture2DDescriptorWithPixelFormat:width:height:mipmapped:",
+         [](UInt format, UInt width, UInt height, bool /*has_levels*/) {
+           auto* const descriptor = new TextureDescriptor;
+           descriptor->shape = {.format = format, .width = width, .height = height};
+           return descriptor->autorelease();
+         });
     } else if (name == "NSString") {
       on("stringWithCString:encoding:", [](const char* text, UInt encoding) {
         expect(encoding == 4, "the encoding is not UTF-8");
