@@ -30,7 +30,7 @@ test:
 	scripts/setup python tests
 	$(CONFIGURE) release $(WITH_PYTHON)
 	cmake --build build
-	$(MAKE) $(IN_PARALLEL) run-conformance run-metal run-exports run-install run-python run-cli run-docs run-release run-oclgrind run-ctest
+	$(MAKE) $(IN_PARALLEL) run-conformance run-natives run-metal run-exports run-install run-python run-cli run-docs run-release run-oclgrind run-ctest
 
 test-full:
 	scripts/setup torch opencl
@@ -118,9 +118,17 @@ run-%: export TEXLOOM_CACHE_DIR :=
 run-conformance:
 	scripts/shards $(BUILD)/tests/conformance_tests
 
+# The same cases, with each source and target in an image, an array or a texture.
+run-natives:
+	TEXLOOM_TEST_NATIVE=1 scripts/shards $(BUILD)/tests/conformance_tests --gtest_filter='-cpu/*'
+
+ON_THE_STANDIN = LD_PRELOAD=$(CURDIR)/$(BUILD)/tests/libmetal_standin.so \
+  TEXLOOM_TEST_DEVICES=unchecked:metal $(BUILD)/tests/conformance_tests \
+  --gtest_filter="-$$(paste -sd: tests/metal/slow.txt)"
+
 run-metal:
-	LD_PRELOAD=$(CURDIR)/$(BUILD)/tests/libmetal_standin.so TEXLOOM_TEST_DEVICES=unchecked:metal \
-	  $(BUILD)/tests/conformance_tests
+	$(ON_THE_STANDIN)
+	TEXLOOM_TEST_NATIVE=1 $(ON_THE_STANDIN)
 	$(VENV)/bin/pytest -q -rs -p no:cacheprovider tests/metal
 
 run-exports:
@@ -152,7 +160,7 @@ run-codecs:
 	  tests/cli/test_stacks.py tests/cli/test_metadata.py
 
 run-oclgrind:
-	scripts/oclgrind $(BUILD)/tests/conformance_tests --gtest_filter='*/KernelFamilies.*'
+	scripts/oclgrind $(BUILD)/tests/conformance_tests --gtest_filter='*/*Families.*'
 
 # What a fuzzer adds to its corpus stays in the build folder.
 run-fuzzers:

@@ -111,7 +111,7 @@ def _compare(name: str, job: Job, device: str) -> Iterator[Figure]:
         options["stream"] = machine.queue
     types = (dense.dtype.name, result.dtype.name)
     textures = [
-        tx.Texture(each.texture, dtype, job.layout)
+        tx.Texture(each.texture, dtype)
         for each, dtype in zip((source, target), types, strict=True)
     ]
     direct = partial(program, textures[0], out=textures[1], **options)

@@ -52,12 +52,13 @@ bool is_read_in_place(const TextureView& source, const Call& call) {
   return call.sources.size() == 1 && (source.description().format.yuv || has_own_pixels(source));
 }
 
-// Only a surface takes a part of a texel, and more than four channels are written one by one.
+// More than four channels are written one by one, and only a surface takes a part of a texel. The
+// pass that clears a last slice's padding would take its channels for whole texels.
 bool is_written_in_place(const TextureView& target) {
   const Native* native = target.planes()[0].native.get();
   return native == nullptr ||
          (native->is_written_by_kernels && is_box(target, 0) && has_own_pixels(target) &&
-          (native->channels <= 4 || native->surface_object));
+          (native->channels <= 4 || (native->surface_object && native->channels % 4 == 0)));
 }
 
 /// Dense copies of textures, side by side in one buffer.

@@ -30,8 +30,8 @@ constexpr auto gather_methods = std::to_array<Method>({
     {"gather/texture_unit.cl",       gather_texture_unit},
     {"gather/cells.cl",              gather_cells},
     {"gather/bytes_shared_block.cl", gather_bytes_shared_block},
-    {"gather/bytes.cl",              gather_bytes},
     {"gather/decoded_tile.cl",       gather_decoded_tile},
+    {"gather/bytes.cl",              gather_bytes},
     {"gather/interior_first.cl",     gather_interior_first},
     {"gather/general.cl",            gather_general, general},
 });
@@ -70,6 +70,9 @@ std::vector<Method> all_methods() {
 KernelSpecs choose_method(const Task& task, bool fast_paths) {
   KernelSpecs specs;
   for (const Method& method : family_of(task.pass).methods) {
+    if (getenv("TX_SKIP") &&
+        std::string_view(getenv("TX_SKIP")).find(method.file) != std::string_view::npos)
+      continue;  // KNOB
     if (fast_paths || method.is_general) specs = method.specs(task);
     for (KernelSpec& spec : specs) spec.file = method.file;
     if (!specs.empty()) break;

@@ -273,15 +273,18 @@ DEVICE_TEST(Sample, UsesTheTextureUnitWhereItSaysSo) {
   const auto explain = [&](const TextureDescription& source) {
     return fast.compile(source, device, {.points = c.points->description}).explain();
   };
+  // A native source would need it too.
+  c.natives = Natives::output;
   const bool needs_prepare = device.kind() != Device::Kind::cuda;
   EXPECT_THAT(result_of(c, device), needs_prepare ? ElementsAre(1, 3) : ElementsAre(0, 4));
   EXPECT_EQ(explain(c.source.description).find("no texture unit") != std::string::npos,
             needs_prepare);
+  const bool is_metal = device.kind() == Device::Kind::metal;
   EXPECT_THAT(explain(describe("rgba8unorm-srgb", "hwc", {.width = 8, .height = 2})),
-              testing::HasSubstr("no texture unit: texels are decoded"));
+              testing::HasSubstr(is_metal ? "no texture unit: it is not used on Metal"
+                                          : "no texture unit: texels are decoded"));
   c.prepared = true;
-  EXPECT_THAT(result_of(c, device),
-              device.kind() == Device::Kind::metal ? ElementsAre(1, 3) : ElementsAre(0, 4));
+  EXPECT_THAT(result_of(c, device), is_metal ? ElementsAre(1, 3) : ElementsAre(0, 4));
 }
 
 DEVICE_TEST(Sample, HasNoLimitAt32767) {

@@ -118,6 +118,16 @@ def test_cpp(page, inputs):
         run(f"build/{name}")
 
 
+@each_page(lambda page: examples(page, "c"))
+def test_c(page, inputs):
+    library = ROOT / "build" / "src"
+    for example in examples(page, "c"):
+        Path("example.c").write_text(example)
+        linked = [f"-L{library}", f"-Wl,-rpath,{library}", "-ltexloom"]
+        run("cc", "-std=c99", f"-I{ROOT / 'include'}", "example.c", *linked)
+        run("./a.out")
+
+
 @each_page(lambda page: any(map(QUOTATION.match, blocks(page))))
 def test_quotations(page):
     """A line of `...` stands for what is left out."""

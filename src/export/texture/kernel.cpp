@@ -55,6 +55,9 @@ Dialect dialect_of(Language language) {
              {"AS_FLOAT", "as_float"},
              {"SINPI", "sinpi"},
              {"uint64", "ulong"},
+             // NVIDIA's own are no constant expressions.
+             {"NAN", "(0.0f / 0.0f)"},
+             {"INFINITY", "(1.0f / 0.0f)"},
              {"PRIVATE", "private"}}};
   }
   return {

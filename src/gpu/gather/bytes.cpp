@@ -145,7 +145,9 @@ KernelSpecs gather_bytes_shared_block(const Task& task) {
 KernelSpecs gather_decoded_tile(const Task& task) {
   const plan::Pass& pass = task.pass;
   const auto& gather = std::get<plan::Gather>(pass.taps);
-  if (!pass.decode || pass.tap_type != Type::uint8 || !suits_byte_taps(pass, gather) ||
+  // The texture unit, through which all native texels come, gives few of them in a cycle.
+  const bool has_costly_texels = pass.decode || (task.memory.natives[0] && !getenv("TX_NOTILE"));
+  if (!has_costly_texels || pass.tap_type != Type::uint8 || !suits_byte_taps(pass, gather) ||
       !steps_within(gather, 1.6, 1.6)) {
     return {};
   }
@@ -153,7 +155,7 @@ KernelSpecs gather_decoded_tile(const Task& task) {
   KernelSpec spec{.method = "8-bit blocks, decoded once a tile",
                   .memory = for_single_pixels(task.memory, pass),
                   .shared_bytes = 4 * box_texels + 16};
-  spec.memory.source.alignment = std::min(task.memory.source.alignment, 4);
+  spec.memory.source.alignment = std::min(task.memory.source.alignment, pass.decode ? 4 : 16);
   keep_target_words(spec, task);
   cover(spec, task, largest_target(pass), {.items = 4, .width = 32});
   share_taps(spec, task, 16, 16);

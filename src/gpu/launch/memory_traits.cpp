@@ -153,7 +153,7 @@ bool find_natives(const plan::Binding& binding, bool any_size, MemoryTraits& mem
 bool MemoryTraits::stores_whole_pixels(const plan::Pass& pass) const {
   const std::optional<NativeTraits>& native = natives[native_target];
   return native && pass.channel_planes == 1 && native->texel.components > 1 &&
-         (native->surface_alignment == 0 || native->texel.components > pass.target.channels);
+         (stores_single_texels() || native->texel.components > pass.target.channels);
 }
 
 std::int64_t channels_together(const plan::Access& access) {

@@ -72,6 +72,10 @@ struct MemoryTraits {
   bool has_costly_words() const {
     return natives[0] && natives[0]->surface_alignment == 0 && natives[0]->texel.bytes() < 4;
   }
+  /// Whether each texel of the target takes a write of its own.
+  bool stores_single_texels() const {
+    return natives[native_target] && natives[native_target]->surface_alignment == 0;
+  }
   /// Whether the samples of a target's pixel must be stored together.
   bool stores_whole_pixels(const plan::Pass& pass) const;
 

@@ -78,7 +78,9 @@ plan::Int3 largest_target(const plan::Pass& pass) {
   return size;
 }
 
-void cover(KernelSpec& spec, const Task& task, const plan::Int3& size, const TileShape& shape) {
+void cover(KernelSpec& spec, const Task& task, const plan::Int3& size, TileShape shape) {
+  // A sector of a native texture holds parts of two rows, and is best written at once.
+  if (task.memory.natives[native_target]) shape.width = std::min(shape.width, 8);
   spec.threads = static_cast<int>(
       std::bit_floor(static_cast<unsigned>(std::min(spec.threads, task.limits.max_threads))));
   const int plane_bits = spec.channel_planes_per_tile > 1 ? 0 : channel_bits(task);

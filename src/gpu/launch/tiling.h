@@ -20,7 +20,7 @@ struct TileShape {
 plan::Int3 largest_target(const plan::Pass& pass);
 
 /// Sets the spec's threads and tiles to cover `size`. All large targets share one shape.
-void cover(KernelSpec& spec, const Task& task, const plan::Int3& size, const TileShape& shape);
+void cover(KernelSpec& spec, const Task& task, const plan::Int3& size, TileShape shape);
 
 /// Whether one source texture holds several images with the same geometry, parameters and lists.
 bool images_share_taps(const plan::Pass& pass);

@@ -21,6 +21,7 @@ int run_length(const plan::Pass& pass, const MemoryTraits& memory) {
   const int source = bytes_together(pass.source, memory.source.form);
   const int target = bytes_together(pass.target, memory.target.form);
   const bool is_yuv = pass.source.texture.format.yuv.has_value();
+  if (memory.stores_single_texels() && target >= 4) return is_yuv ? 2 : 1;
   // Three stores of 16 bytes would each leave every sector that they touch half written.
   if (target == 12) return is_yuv ? 2 : 1;
   if (target == 6 || (target == 3 && !is_yuv)) return 4;

@@ -48,6 +48,9 @@ KernelSpecs upsample_runs(const Task& task) {
   const auto& [source, target] = std::tie(task.memory.source, task.memory.target);
   const int factor = whole_factor(pass);
   if (factor == 0 || target.form == Form::strided || source.channel_planes_are_inner) return {};
+  // Single pixels come in tiles, which suit a native texture better than rows do.
+  const std::optional<NativeTraits>& native = task.memory.natives[native_target];
+  if (native && native->texel.bytes() >= 4) return {};
 
   const int channels = target.form == Form::packed ? pass.target.channels : 1;
   const int repeated = factor * channels * size_of(pass.target.type);

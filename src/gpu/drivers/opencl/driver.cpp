@@ -139,7 +139,7 @@ class OpenclDriver final : public Driver {
 
   std::shared_ptr<detail::Allocation> make_native(const NativeShape& shape) override {
     os::Lifetime<Api>::check("opencl");
-    Owned<cl_mem> image = make_image(context_.get(), shape);
+    Owned<cl_mem> image = make_image(context_.get(), device_, shape);
     return image ? std::make_shared<Buffer>(std::move(image)) : nullptr;
   }
 

@@ -74,6 +74,17 @@ std::string name_of_lacking(cl_uint value) {
   }
 }
 
+/// NVIDIA's driver also makes larger images, on which kernels then fault.
+bool fits(const NativeShape& shape, cl_device_id device) {
+  const auto is_within = [&](std::int64_t length, cl_device_info flat, cl_device_info volume) {
+    const cl_device_info limit = shape.kind == NativeKind::volume ? volume : flat;
+    return std::cmp_less_equal(length, info<std::size_t>(api().clGetDeviceInfo, device, limit));
+  };
+  return is_within(shape.width, CL_DEVICE_IMAGE2D_MAX_WIDTH, CL_DEVICE_IMAGE3D_MAX_WIDTH) &&
+         is_within(shape.height, CL_DEVICE_IMAGE2D_MAX_HEIGHT, CL_DEVICE_IMAGE3D_MAX_HEIGHT) &&
+         is_within(shape.layers, CL_DEVICE_IMAGE_MAX_ARRAY_SIZE, CL_DEVICE_IMAGE3D_MAX_DEPTH);
+}
+
 }  // namespace
 
 detail::Native describe_image(cl_mem image, cl_device_id device) {
@@ -105,6 +116,10 @@ detail::Native describe_image(cl_mem image, cl_device_id device) {
                           length(CL_IMAGE_WIDTH),
                           length(CL_IMAGE_HEIGHT),
                           length(is_volume ? CL_IMAGE_DEPTH : CL_IMAGE_ARRAY_SIZE)};
+  if (!fits(shape, device)) {
+    refuse("opencl", "an image of {}x{}x{} is beyond its device's limits", shape.width,
+           shape.height, shape.layers);
+  }
   const auto flags = info<cl_mem_flags>(api().clGetMemObjectInfo, image, CL_MEM_FLAGS);
   // A kernel reads the lowest snorm code as the one above it. On PoCL, it neither reads nor writes
   // halves unless a texel has four.
@@ -121,7 +136,8 @@ detail::Native describe_image(cl_mem image, cl_device_id device) {
           .protection = is_read_only ? "the image was made with CL_MEM_READ_ONLY" : ""};
 }
 
-Owned<cl_mem> make_image(cl_context context, const NativeShape& shape) {
+Owned<cl_mem> make_image(cl_context context, cl_device_id device, const NativeShape& shape) {
+  if (!fits(shape, device)) return nullptr;
   const TexelFormat& texel = shape.texel;
   const auto* numbers = std::ranges::find_if(channel_types, [&](const ChannelType& each) {
     return each.type == texel.type && each.encoding == texel.encoding;

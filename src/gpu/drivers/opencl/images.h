@@ -10,7 +10,7 @@ namespace texloom::gpu::opencl {
 /// As `Backend::describe_native`.
 detail::Native describe_image(cl_mem image, cl_device_id device);
 /// Null if the context has no such images.
-Owned<cl_mem> make_image(cl_context context, const NativeShape& shape);
+Owned<cl_mem> make_image(cl_context context, cl_device_id device, const NativeShape& shape);
 void copy_image(cl_command_queue queue, cl_mem image, const NativeShape& shape,
                 detail::Address texels, detail::Towards direction);
 
