@@ -111,8 +111,7 @@ def _compare(name: str, job: Job, device: str) -> Iterator[Figure]:
         options["stream"] = machine.queue
     types = (dense.dtype.name, result.dtype.name)
     textures = [
-        tx.Texture(each.texture, dtype)
-        for each, dtype in zip((source, target), types, strict=True)
+        tx.Texture(each.texture, dtype) for each, dtype in zip((source, target), types, strict=True)
     ]
     direct = partial(program, textures[0], out=textures[1], **options)
     on_buffers = partial(program, dense, out=result, **options)
@@ -138,4 +137,6 @@ def _on_gpus(name: str, job: Job, device: str) -> Iterator[Figure]:
         yield from _compare(name, job, device)
 
 
-COSTS = {f"native_{name}": partial(_on_gpus, name, job) for name, job in _JOBS.items()}
+COSTS: dict[str, Callable[[str], Iterator[Figure]]] = {
+    f"native_{name}": partial(_on_gpus, name, job) for name, job in _JOBS.items()
+}

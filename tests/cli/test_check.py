@@ -32,6 +32,8 @@ def methods_of(back_end):
 def methods_run(report, detail):
     """Each shape of pass with each of its methods, less what matches `detail`."""
     found = {(family.partition("/")[0], method) for family, (_, method) in rows(report).items()}
+    # Native textures run the methods of every shape.
+    found = {(step, method) for step, method in found if step != "native"}
     return {(SHAPES.get(step, step), re.sub(detail, "", method)) for step, method in found}
 
 

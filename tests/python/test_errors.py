@@ -66,7 +66,7 @@ VALUE_ERRORS = [
     (lambda: tx.normalize(GREY, out=READ_ONLY), "writable"),
     (lambda: tx.median(GREY, out=GREY), "overlap"),
     (lambda: tx.normalize(GREY, device="tpu"), "tpu"),
-    (lambda: tx.normalize(GREY, stream=0), "needs a CUDA device, got cpu"),
+    (lambda: tx.normalize(GREY, stream=0), "needs a CUDA device or arrays of pyopencl, got cpu"),
     (lambda: STEPS.compile(GREY)(RGB), r"\(4, 6\).*\(4, 6, 3\)"),
     (lambda: STEPS.crop(width=2.5, height=2), "width"),
     (lambda: STEPS.crop(width=None, height=2), "width"),

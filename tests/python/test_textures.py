@@ -61,7 +61,7 @@ def test_an_image_states_its_format(queue, texels):
     colours = tx.Texture(bgra, "bgr8")
     out = cl.array.empty(queue, (9, 14, 3), np.uint8)
     assert_array_equal(tx.convert(colours, "rgb", out=out).get(), texels[..., 2::-1])
-    with pytest.raises(ValueError, match="compiled for rgba8 hwc .* got bgra8unorm"):
+    with pytest.raises(ValueError, match=r"compiled for rgba8 hwc .* got bgra8unorm"):
         tx.convert(tx.Texture(texels, "bgra8"), "rgba", out=bgra, stream=queue)
 
 

@@ -187,7 +187,7 @@ class KernelWriter {
       padded.push_back(fmt::format("{} != {}", at[axis],
                                    plus(position_[axis], -each_.geometry.placement.origin[axis])));
     }
-    const std::string term = taps_.result(at, body);
+    std::string term = taps_.result(at, body);
     if (each_.pass.padding.empty()) return term;
     return fmt::format("{} ? {} : {}", joined(padded, " || "), formulas_.padding(), term);
   }
