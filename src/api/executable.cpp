@@ -98,7 +98,7 @@ Call Executable::call_of(std::span<const TextureView> sources, const TextureView
 }
 
 void Executable::run(const Call& call, const std::optional<Address>& workspace) const {
-  if (needs_buffers(call)) {
+  if (needs_buffers(*schedule_, call)) {
     run_through_buffers(*this, call, workspace);
     return;
   }

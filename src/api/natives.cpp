@@ -40,8 +40,10 @@ bool has_own_pixels(const TextureView& view) {
           (description.layout.is_slices4() && plane.strides.slice == native.shape.layer_bytes()));
 }
 
-bool is_read_in_place(const TextureView& source, const Call& call) {
+bool is_read_in_place(const TextureView& source, const Schedule& schedule, const Call& call) {
   if (!is_native(source)) return true;
+  const Native* first = source.planes()[0].native.get();
+  if (first != nullptr && first->has_slow_taps && schedule.gathers_every_texel()) return false;
   for (int index = 0; index < std::ssize(source.planes()); ++index) {
     const Plane& plane = source.planes()[index];
     if (!plane.native || !plane.native->is_read_by_kernels || !is_box(source, index) ||
@@ -120,9 +122,11 @@ TextureView view_of(void* object, const Device& device, std::int64_t channels, D
 
 }  // namespace
 
-bool needs_buffers(const Call& call) {
+bool needs_buffers(const Schedule& schedule, const Call& call) {
   const auto is_native_list = [](const TextureView* list) { return list && is_native(*list); };
-  const auto is_read = [&](const TextureView& source) { return is_read_in_place(source, call); };
+  const auto is_read = [&](const TextureView& source) {
+    return is_read_in_place(source, schedule, call);
+  };
   return !is_written_in_place(call.target) || !std::ranges::all_of(call.sources, is_read) ||
          std::ranges::any_of(call.arguments, is_native_list);
 }
@@ -130,7 +134,8 @@ bool needs_buffers(const Call& call) {
 void run_through_buffers(const Executable& executable, const Call& call,
                          const std::optional<Address>& workspace) {
   if (executable.output().extent.samples() == 0) return;
-  const bool keeps_sources = is_read_in_place(call.sources[0], call) && call.sources.size() == 1;
+  const bool keeps_sources =
+      is_read_in_place(call.sources[0], executable.schedule(), call) && call.sources.size() == 1;
   const Plane& written = call.target.planes()[0];
   const Native* mirrored = is_written_in_place(call.target) ? nullptr : written.native.get();
 

@@ -7,7 +7,7 @@
 
 namespace texloom::detail {
 
-bool needs_buffers(const Call& call);
+bool needs_buffers(const Schedule& schedule, const Call& call);
 /// As `Executable::run`, for a call that `needs_buffers`. It waits for nothing.
 void run_through_buffers(const Executable& executable, const Call& call,
                          const std::optional<Address>& workspace);

@@ -138,6 +138,13 @@ bool Schedule::works_in_place() const {
          (!pass.separate_sources || pass.images() == 1);
 }
 
+bool Schedule::gathers_every_texel() const {
+  const plan::Pass& pass = *stages_[0].pass;
+  const auto* gather = std::get_if<plan::Gather>(&pass.taps);
+  return gather != nullptr && gather->filter != Filter::nearest && !pass.decode &&
+         3 * sizes_[0].target.samples() >= 2 * sizes_[0].source.samples();
+}
+
 std::int64_t Schedule::held_bytes() const {
   std::int64_t bytes = 0;
   for (const Stage& stage : stages_) bytes += stage.kernel ? stage.kernel->held_bytes() : 0;

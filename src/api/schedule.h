@@ -52,6 +52,8 @@ class Schedule {
   std::int64_t workspace_bytes() const { return workspace_bytes_; }
   /// Whether each output pixel depends on the source pixel at its position alone.
   bool works_in_place() const;
+  /// Whether it starts with a gather that blends, and has about as many results as texels.
+  bool gathers_every_texel() const;
   std::int64_t held_bytes() const;
   std::string explain(std::string_view device) const;
 

@@ -57,6 +57,8 @@ struct Native {
   /// Whether kernels may read and write its texels, and see every bit of them.
   bool is_read_by_kernels = true;
   bool is_written_by_kernels = true;
+  /// Whether a gather over all of it is quicker after a copy to a buffer.
+  bool has_slow_taps = false;
   /// Why it must not be a target, or else empty.
   std::string_view protection;
   /// What CUDA kernels take in place of `object`. A surface is addressed in bytes.

@@ -70,9 +70,6 @@ std::vector<Method> all_methods() {
 KernelSpecs choose_method(const Task& task, bool fast_paths) {
   KernelSpecs specs;
   for (const Method& method : family_of(task.pass).methods) {
-    if (getenv("TX_SKIP") &&
-        std::string_view(getenv("TX_SKIP")).find(method.file) != std::string_view::npos)
-      continue;  // KNOB
     if (fast_paths || method.is_general) specs = method.specs(task);
     for (KernelSpec& spec : specs) spec.file = method.file;
     if (!specs.empty()) break;

@@ -42,6 +42,18 @@ MATRIX(YuvFrames) {
   return {source, row.among(pipelines)};
 }
 
+// The lens's field ends inside the output, so any row of a tile may reach furthest.
+DEVICE_TEST(Yuv, ATileHoldsTheTapsOfEveryRow) {
+  const Camera lens({.fx = 15.5, .fy = 15.5, .cx = 8, .cy = 14.6, .coefficients = {0, -0.08}});
+  for (double cy = 16; cy < 48; cy += 4) {
+    const Camera view({.fx = 10.7, .fy = 10.7, .cx = 16, .cy = cy, .width = 32, .height = 64});
+    check({.source = {describe(Yuv::parse("nv12", "bt709"), "hwc", {18, 34, 1, 3})},
+           .pipeline = Pipeline().undistort(lens, {.target = view}),
+           .fast_paths = true},
+          device);
+  }
+}
+
 DEVICE_TEST(Yuv, MatricesAndRangesGiveKnownColours) {
   const auto colour = [&](const char* matrix, const char* range) {
     return first_pixel(Yuv::parse("nv12", matrix, range), {2, 3}, {120, 120, 120, 120, 90, 180},

@@ -146,7 +146,7 @@ KernelSpecs gather_decoded_tile(const Task& task) {
   const plan::Pass& pass = task.pass;
   const auto& gather = std::get<plan::Gather>(pass.taps);
   // The texture unit, through which all native texels come, gives few of them in a cycle.
-  const bool has_costly_texels = pass.decode || (task.memory.natives[0] && !getenv("TX_NOTILE"));
+  const bool has_costly_texels = pass.decode || task.memory.natives[0];
   if (!has_costly_texels || pass.tap_type != Type::uint8 || !suits_byte_taps(pass, gather) ||
       !steps_within(gather, 1.6, 1.6)) {
     return {};

@@ -16,12 +16,13 @@ INLINE Box find_box(const PRIVATE Call* call, const PRIVATE Taps* taps) {
   SHARED int* least = (SHARED int*)(call->shared + BOX_TEXELS / 4);
   if (call->thread_index < 4) least[call->thread_index] = 0x7FFFFFFF;
   workgroup_barrier();
-  int own[4] = {taps[0].column, taps[0].row, -taps[0].column, -taps[0].row};
+  int low[2] = {taps[0].column, taps[0].row}, high[2] = {low[0], low[1]};
   UNROLL for (int i = 1; i < ITEMS; ++i) {
-    own[0] = min(own[0], taps[i].column), own[2] = min(own[2], -taps[i].column);
-    own[1] = min(own[1], taps[i].row), own[3] = min(own[3], -taps[i].row);
+    low[0] = min(low[0], taps[i].column), high[0] = max(high[0], taps[i].column);
+    low[1] = min(low[1], taps[i].row), high[1] = max(high[1], taps[i].row);
   }
-  UNROLL for (int k = 0; k < 4; ++k) shared_min(&least[k], own[k]);
+  // The sign comes last: in a minimum of three, CUDA 13.0's assembler loses one.
+  UNROLL for (int k = 0; k < 4; ++k) shared_min(&least[k], k < 2 ? low[k % 2] : -high[k % 2]);
   workgroup_barrier();
   const int left = least[0] & ~3;
   const Box box = {left, least[1], (TAPS - least[2] - left + 3) & ~3, TAPS - least[3] - least[1]};

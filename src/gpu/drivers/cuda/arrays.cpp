@@ -85,6 +85,7 @@ detail::Native describe_array(void* context, void* array, TextureObjects& object
           .format = {format->type, format->encoding},
           .is_read_by_kernels = is_plain,
           .is_written_by_kernels = is_surface,
+          .has_slow_taps = !is_surface && stated.channels * size_of(format->type) == 1,
           .texture_object = is_plain ? objects.over_array(array, false) : nullptr,
           .surface_object = is_surface ? objects.over_array(array, true) : nullptr};
 }

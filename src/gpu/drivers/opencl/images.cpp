@@ -133,6 +133,7 @@ detail::Native describe_image(cl_mem image, cl_device_id device) {
           .is_read_by_kernels = is_exact && (flags & CL_MEM_WRITE_ONLY) == 0,
           .is_written_by_kernels = is_exact && !is_read_only &&
                                    (!is_volume || has_extension(device, "cl_khr_3d_image_writes")),
+          .has_slow_taps = shape.texel.bytes() == 1 && platform_name(device).starts_with("NVIDIA"),
           .protection = is_read_only ? "the image was made with CL_MEM_READ_ONLY" : ""};
 }
 
