@@ -19,7 +19,8 @@ struct Calibration {
   double cy = 0;
   /// A list that is short for the model reads as padded with zeros.
   std::vector<double> coefficients;
-  /// `radtan`, `equidistant`, `fov`, `omni`, `eucm` or `double_sphere`, or ROS's name for one.
+  /// `radtan`, `equidistant`, `fov`, `omni`, `eucm`, `double_sphere`, `thin_prism_fisheye`,
+  /// `equirectangular` or `cylindrical`, or ROS's name for one.
   std::string model = "radtan";
   std::optional<std::int64_t> width;
   std::optional<std::int64_t> height;
@@ -42,6 +43,24 @@ struct CameraLoadOptions {
 struct ImageSize {
   std::int64_t width = 0;
   std::int64_t height = 0;
+};
+
+struct Rectangle {
+  std::int64_t x = 0;
+  std::int64_t y = 0;
+  std::int64_t width = 0;
+  std::int64_t height = 0;
+};
+
+/// The fields of ROS's sensor_msgs/CameraInfo.
+struct CameraInfo {
+  std::int64_t width = 0;
+  std::int64_t height = 0;
+  std::string distortion_model;
+  std::vector<double> d, k, r, p;
+  std::int64_t binning_x = 0;
+  std::int64_t binning_y = 0;
+  Rectangle roi;
 };
 
 /// `(x, y)` in index units.
@@ -87,6 +106,27 @@ class Camera {
   /// Numbers keep every bit. The file is replaced whole or not at all.
   void save(const std::filesystem::path& path) const;
 
+  /// The camera of the published frames, after the message's region of interest and binning.
+  static Camera from_ros(const CameraInfo& message);
+  /// The same for the message of ROS 1 or ROS 2.
+  template <class Message>
+  static Camera from_ros(const Message& m) {
+    const auto read = [&m](const auto&... lists) {
+      return from_ros(CameraInfo{m.width,
+                                 m.height,
+                                 m.distortion_model,
+                                 std::vector<double>(lists.begin(), lists.end())...,
+                                 m.binning_x,
+                                 m.binning_y,
+                                 {m.roi.x_offset, m.roi.y_offset, m.roi.width, m.roi.height}});
+    };
+    if constexpr (requires { m.K; }) {
+      return read(m.D, m.K, m.R, m.P);
+    } else {
+      return read(m.d, m.k, m.r, m.p);
+    }
+  }
+
   /// The form kept in pipelines and pickles: an object with the fields of `Calibration`.
   static Camera from_json(std::string_view text);
   std::string to_json() const;
@@ -95,7 +135,9 @@ class Camera {
   const Calibration& calibration() const { return calibration_; }
   /// The camera of a scaled copy of the frame.
   Camera scaled(const ImageSize& size) const;
-  /// The pinhole camera of the undistorted image.
+  /// The camera of a part of the frame.
+  Camera cropped(const Rectangle& part) const;
+  /// The camera of the undistorted image.
   Camera undistorted(const TargetOptions& options) const;
   Camera undistorted() const;
 
@@ -122,10 +164,10 @@ class Camera {
   Calibration calibration_;
 };
 
-/// Chooses the pinhole camera of an undistorted image; give at most one. With neither, it is the
+/// Chooses the camera of an undistorted image; give at most one. With neither, it is the
 /// left 3x3 of the calibration's `projection`, or else its own camera matrix.
 struct TargetOptions {
-  /// A `radtan` camera whose coefficients are zero.
+  /// A camera of any model.
   std::optional<Camera> target;
   /// From 0, which shows only pixels of the frame, to 1, which shows all of them.
   std::optional<double> alpha;
@@ -142,5 +184,10 @@ struct StereoPair {
 StereoPair stereo_rectify(const Camera& left, const Camera& right,
                           const std::array<double, 9>& rotation,
                           const std::array<double, 3>& translation);
+/// The same with the focal length that shows, in both, only pixels of the frame (`alpha` 0) or all
+/// of them (1).
+StereoPair stereo_rectify(const Camera& left, const Camera& right,
+                          const std::array<double, 9>& rotation,
+                          const std::array<double, 3>& translation, double alpha);
 
 }  // namespace texloom

@@ -20,6 +20,7 @@ enum class Align : std::uint8_t { center, corners, origin };
 enum class Units : std::uint8_t { index, texel, normalized, grid, grid_corners };
 enum class Like : std::uint8_t { opencv, torch, pillow };
 enum class Precision : std::uint8_t { exact, fast };
+enum class Anchor : std::uint8_t { start, center, floor };
 
 /// One number for all, or one for each channel or axis.
 struct Numbers {
@@ -90,9 +91,23 @@ struct NormalizeOptions {
 struct CropOptions {
   std::int64_t width = 0;
   std::int64_t height = 0;
-  /// The left and top edges. An omitted one centres the crop.
+  /// The left and top edges. An omitted one follows from `anchor`.
   std::optional<std::int64_t> x;
   std::optional<std::int64_t> y;
+  /// Half the spare length is rounded with ties to even for `center`, and down for `floor`.
+  Anchor anchor = Anchor::center;
+};
+
+struct PadOptions {
+  /// The output's lengths. An omitted one is kept, or with `multiple` is the largest in the batch,
+  /// rounded up to that.
+  std::optional<std::int64_t> width;
+  std::optional<std::int64_t> height;
+  std::optional<std::int64_t> depth;
+  std::optional<std::int64_t> multiple;
+  Border border = Border::constant;
+  Numbers fill = 0;
+  Anchor anchor = Anchor::start;
 };
 
 /// Which axes are reversed.
@@ -112,6 +127,7 @@ struct LetterboxOptions {
   Align align = Align::center;
   std::optional<double> cubic_a;
   std::optional<Like> like;
+  Anchor anchor = Anchor::center;
 };
 
 struct UpsampleOptions {
@@ -132,6 +148,10 @@ struct ResizeOptions {
   Align align = Align::center;
   std::optional<double> cubic_a;
   std::optional<Like> like;
+  /// The new length of the longer side; with `shorter`, the most that it may be.
+  std::optional<std::int64_t> longer;
+  /// Each new length is the nearest multiple of this.
+  std::optional<std::int64_t> multiple;
 };
 
 struct WarpOptions {
@@ -195,7 +215,8 @@ struct MedianOptions {
 };
 
 struct UndistortOptions {
-  /// The pinhole camera of the output; or `alpha`, from 0 (valid pixels only) to 1 (every pixel).
+  /// The camera of the output, of any model; or `alpha`, from 0 (valid pixels only) to 1 (every
+  /// pixel).
   std::optional<Camera> target;
   std::optional<double> alpha;
   Filter filter = Filter::linear;

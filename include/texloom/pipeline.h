@@ -55,6 +55,7 @@ class [[nodiscard]] Pipeline {
   /// Reorders the output's axes.
   Pipeline layout(std::string_view order) const;
   Pipeline crop(const CropOptions& options) const;
+  Pipeline pad(const PadOptions& options) const;
   Pipeline flip(const FlipOptions& options) const;
   /// Repeats each texel along every spatial axis.
   Pipeline upsample(const UpsampleOptions& options = {}) const;

@@ -65,6 +65,19 @@ void bind_camera(nb::module_& module) {
            [](const Camera& self, std::int64_t width, std::int64_t height) {
              return self.scaled({width, height});
            })
+      .def("cropped",
+           [](const Camera& self, const std::array<std::int64_t, 4>& part) {
+             return self.cropped({part[0], part[1], part[2], part[3]});
+           })
+      .def_static(
+          "from_ros",
+          [](const std::string& model, const std::array<std::vector<double>, 4>& lists,
+             const std::array<std::int64_t, 8>& pixels) {
+            const auto [width, height, binning_x, binning_y, x, y, across, down] = pixels;
+            const auto& [d, k, r, p] = lists;
+            return Camera::from_ros(CameraInfo{
+                width, height, model, d, k, r, p, binning_x, binning_y, {x, y, across, down}});
+          })
       .def(
           "undistorted",
           [](const Camera& self, const std::optional<Camera>& target, std::optional<double> alpha) {
@@ -88,12 +101,15 @@ void bind_camera(nb::module_& module) {
             });
           },
           nb::arg(), optional, optional);
-  module.def("stereo_rectify",
-             [](const Camera& left, const Camera& right, const std::array<double, 9>& rotation,
-                const std::array<double, 3>& translation) {
-               const StereoPair pair = stereo_rectify(left, right, rotation, translation);
-               return std::pair(pair.left, pair.right);
-             });
+  module.def(
+      "stereo_rectify",
+      [](const Camera& left, const Camera& right, const std::array<double, 9>& rotation,
+         const std::array<double, 3>& translation, std::optional<double> alpha) {
+        const StereoPair pair = alpha ? stereo_rectify(left, right, rotation, translation, *alpha)
+                                      : stereo_rectify(left, right, rotation, translation);
+        return std::pair(pair.left, pair.right);
+      },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg(), optional);
 }
 
 }  // namespace texloom::python

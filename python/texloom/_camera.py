@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -48,6 +48,17 @@ def _target(target: Camera | None, alpha: float | None) -> tuple[_core.Lens | No
     return lens, _checks.optional_number("camera", "alpha", alpha)
 
 
+def _ros_field(message: Any, name: str, *default: Any) -> Any:
+    """ROS 1 spells the lists in capitals, and rosbridge gives a dictionary."""
+    for key in (name, name.upper()):
+        value = message.get(key) if isinstance(message, Mapping) else getattr(message, key, None)
+        if value is not None:
+            return value
+    if not default:
+        _checks.refuse_type("camera", "message", f"a CameraInfo, with a field {name}", message)
+    return default[0]
+
+
 def camera_of(lens: _core.Lens) -> Camera:
     camera = Camera.__new__(Camera)
     camera._lens = lens
@@ -60,8 +71,8 @@ class Camera:
     Args:
         fx, fy, cx, cy: The focal lengths and the principal point, in pixels.
         coefficients: The model's terms. A short list reads as padded with zeros.
-        model: "radtan", "equidistant", "fov", "omni", "eucm" or "double_sphere", or ROS's name
-            for one of them.
+        model: "radtan", "equidistant", "fov", "omni", "eucm", "double_sphere",
+            "thin_prism_fisheye", "equirectangular" or "cylindrical", or ROS's name for one.
         width, height: The size of the calibrated frame. Frames of another size are refused.
         skew: The camera matrix's entry between fx and cx.
         rectification: ROS's R, 3x3.
@@ -172,6 +183,25 @@ class Camera:
         model = _checks.optional_text("camera", "model", model)
         return camera_of(_core.Lens.load(os.fsencode(path), name, model))
 
+    @staticmethod
+    def from_ros(message: Any) -> Camera:
+        """Reads a sensor_msgs/CameraInfo of ROS 1 or ROS 2, with its roi and binning."""
+        lists = [
+            host_numbers(_ros_field(message, name), "camera", name).ravel().tolist()
+            for name in "dkrp"
+        ]
+        roi = _ros_field(message, "roi", {})
+        pixels = [
+            _checks.integer("camera", name, _ros_field(part, name, 0))
+            for part, names in (
+                (message, ("width", "height", "binning_x", "binning_y")),
+                (roi, ("x_offset", "y_offset", "width", "height")),
+            )
+            for name in names
+        ]
+        model = _checks.text("camera", "distortion_model", _ros_field(message, "distortion_model"))
+        return camera_of(_core.Lens.from_ros(model, lists, pixels))
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes ROS's camera_info YAML where that can hold the model, and Kalibr's otherwise."""
         self._lens.save(os.fsencode(path))
@@ -181,8 +211,15 @@ class Camera:
         width = _checks.integer("camera", "width", width)
         return camera_of(self._lens.scaled(width, _checks.integer("camera", "height", height)))
 
+    def cropped(self, *, x: int, y: int, width: int, height: int) -> Camera:
+        """Returns the camera of a part of the frame, whose left and top edges are `x` and `y`."""
+        part = {"x": x, "y": y, "width": width, "height": height}
+        return camera_of(
+            self._lens.cropped([_checks.integer("camera", *each) for each in part.items()])
+        )
+
     def undistorted(self, target: Camera | None = None, alpha: float | None = None) -> Camera:
-        """Returns the pinhole camera of the image that `undistort` makes with these options."""
+        """Returns the camera of the image that `undistort` makes with these options."""
         return camera_of(self._lens.undistorted(*_target(target, alpha)))
 
     def project(self, rays: ArrayLike) -> Mapped:
@@ -228,12 +265,12 @@ class Camera:
 
 
 def stereo_rectify(
-    left: Camera, right: Camera, rotation: ArrayLike, translation: ArrayLike
+    left: Camera, right: Camera, rotation: ArrayLike, translation: ArrayLike, alpha: float | None = None
 ) -> tuple[Camera, Camera]:
     """Gives two cameras the rectification and projection that put a scene point on one row.
 
     A point p in the left camera's frame is `rotation @ p + translation` in the right one's, as
-    in OpenCV.
+    in OpenCV. `alpha` frames both alike, from 0 (valid pixels only) to 1 (every pixel).
     """
     subject = "stereo_rectify"
     first, second = _core.stereo_rectify(
@@ -241,5 +278,6 @@ def stereo_rectify(
         lens_of(right, subject, "right"),
         _flat(rotation, subject, "rotation", (3, 3), (9,)),
         _flat(translation, subject, "translation", (3,), (3, 1), (1, 3)),
+        _checks.optional_number(subject, "alpha", alpha),
     )
     return camera_of(first), camera_of(second)

@@ -7,7 +7,9 @@ from texloom._camera import Camera
 from texloom._core import Parameter
 from texloom._steps import (
     Align,
+    Anchor,
     Border,
+    CropAnchor,
     Flags,
     Numbers,
     Precision,
@@ -28,6 +30,7 @@ def crop(
     height: int,
     x: int | None = None,
     y: int | None = None,
+    anchor: CropAnchor = "center",
     out: Any = None,
     device: Any = None,
     stream: Any = None,
@@ -67,6 +70,7 @@ def letterbox(
     align: Align = "center",
     cubic_a: float | None = None,
     like: ResizeLike | None = None,
+    anchor: Anchor = "center",
     out: Any = None,
     device: Any = None,
     stream: Any = None,
@@ -105,6 +109,20 @@ def normalize(
     device: Any = None,
     stream: Any = None,
 ) -> Any: ...
+def pad(
+    source: Any,
+    *,
+    width: int | None = None,
+    height: int | None = None,
+    depth: int | None = None,
+    multiple: int | None = None,
+    border: Border = "constant",
+    fill: Numbers = 0,
+    anchor: Anchor = "start",
+    out: Any = None,
+    device: Any = None,
+    stream: Any = None,
+) -> Any: ...
 def remap(
     source: Any,
     points: ArrayLike | Parameter,
@@ -134,6 +152,8 @@ def resize(
     align: Align = "center",
     cubic_a: float | None = None,
     like: ResizeLike | None = None,
+    longer: int | None = None,
+    multiple: int | None = None,
     out: Any = None,
     device: Any = None,
     stream: Any = None,

@@ -16,6 +16,8 @@ Self = TypeVar("Self", bound="Steps")
 Numbers = float | ArrayLike
 Flags = bool | ArrayLike | Parameter
 Align = Literal["center", "corners", "origin"]
+Anchor = Literal["start", "center"]
+CropAnchor = Literal["start", "center", "floor"]
 Border = Literal["constant", "clamp", "repeat", "mirror", "mirror101"]
 Precision = Literal["exact", "fast"]
 ResizeFilter = Literal["nearest", "linear", "cubic", "lanczos3", "area"]
@@ -99,13 +101,17 @@ class Steps:
         align: Align = "center",
         cubic_a: float | None = None,
         like: ResizeLike | None = None,
+        longer: int | None = None,
+        multiple: int | None = None,
     ) -> Self:
-        """Resizes to given lengths, by a scale, or so that the shorter side has a given length.
+        """Resizes to given lengths, by a scale, or so that one side has a given length.
 
         Args:
             width, height, depth: New lengths. An omitted one is kept.
             scale: One factor, or one for each axis in the order x, y, z.
             shorter: The new length of the shorter side, as in torchvision.
+            longer: The new length of the longer side; with `shorter`, the most that it may be.
+            multiple: Each new length is the nearest multiple of this.
             antialias: Stretches the filter when shrinking. Off unless `like` says otherwise.
             align: Which points of the source and the output coincide.
             cubic_a: The parameter of Keys' cubic; -0.5 unless `like` says otherwise.
@@ -124,6 +130,7 @@ class Steps:
         align: Align = "center",
         cubic_a: float | None = None,
         like: ResizeLike | None = None,
+        anchor: Anchor = "center",
     ) -> Self:
         """Resizes to fit, keeping the aspect ratio, and pads the rest.
 
@@ -133,10 +140,37 @@ class Steps:
         return self._append("letterbox", locals())
 
     def crop(
-        self: Self, *, width: int, height: int, x: int | None = None, y: int | None = None
+        self: Self,
+        *,
+        width: int,
+        height: int,
+        x: int | None = None,
+        y: int | None = None,
+        anchor: CropAnchor = "center",
     ) -> Self:
-        """Keeps a rectangle whose left and top edges are `x` and `y`. An omitted one centres it."""
+        """Keeps a rectangle whose left and top edges are `x` and `y`.
+
+        An omitted edge follows from `anchor`. Half the spare length is rounded with ties to even
+        for "center", as in torchvision, and down for "floor", as in CLIP.
+        """
         return self._append("crop", locals())
+
+    def pad(
+        self: Self,
+        *,
+        width: int | None = None,
+        height: int | None = None,
+        depth: int | None = None,
+        multiple: int | None = None,
+        border: Border = "constant",
+        fill: Numbers = 0,
+        anchor: Anchor = "start",
+    ) -> Self:
+        """Extends the image to the given lengths.
+
+        An omitted length is kept. With `multiple`, it is the largest in the batch, rounded up.
+        """
+        return self._append("pad", locals())
 
     def flip(self: Self, *, x: Flags = False, y: Flags = False, z: Flags = False) -> Self:
         """Reverses axes, bit for bit. Each flag is one for all images, or one for each."""
@@ -245,11 +279,11 @@ class Steps:
         precision: Precision = "exact",
         rotation: ArrayLike | Parameter | None = None,
     ) -> Self:
-        """Removes a lens's distortion.
+        """Shows what one camera saw as another would, by default one without distortion.
 
         Args:
             camera: One Camera, or one for each image of the batch.
-            target: The pinhole camera of the output. By default it is the calibration's
+            target: The camera of the output, of any model. By default it is the calibration's
                 projection, or else its own camera matrix.
             alpha: Chooses the target instead, from 0 (valid pixels only) to 1 (every pixel).
             rotation: A 3x3 matrix that turns the view, or one for each image.

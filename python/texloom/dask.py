@@ -167,7 +167,7 @@ def _choose_blocks(axes: list[_Axis], array: Any) -> bool:
 
 def _resized(step: _Step, layout: str, shape: Any) -> _Step:
     lengths = {_LENGTHS[a]: n for a, n in zip(layout, shape, strict=True) if a in _LENGTHS}
-    return step | lengths | {"scale": None, "shorter": None}
+    return step | lengths | dict.fromkeys(("scale", "shorter", "longer", "multiple"))
 
 
 def _run_stage(steps: list[_Step], volume: _Volume, device: str | None) -> _Volume:

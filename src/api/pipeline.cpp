@@ -52,6 +52,10 @@ Pipeline Pipeline::crop(const CropOptions& options) const {
   return with(make_step(steps::Crop{options}));
 }
 
+Pipeline Pipeline::pad(const PadOptions& options) const {
+  return with(make_step(steps::Pad{options}));
+}
+
 Pipeline Pipeline::flip(const FlipOptions& options) const {
   return with(make_step(steps::Flip{options}));
 }

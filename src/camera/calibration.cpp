@@ -11,15 +11,12 @@
 namespace texloom::camera {
 namespace {
 
-constexpr std::array<std::string_view, 6> model_names{"radtan", "equidistant", "fov",
-                                                      "omni",   "eucm",        "double_sphere"};
-constexpr std::array<std::string_view, 6> coefficient_names{
-    "k1 k2 p1 p2 k3 k4 k5 k6 s1 s2 s3 s4 tx ty",
-    "k1 k2 k3 k4",
-    "w",
-    "xi k1 k2 p1 p2",
-    "alpha beta",
-    "xi alpha"};
+constexpr auto model_names = std::to_array<std::string_view>(
+    {"radtan", "equidistant", "fov", "omni", "eucm", "double_sphere", "thin_prism_fisheye",
+     "equirectangular", "cylindrical"});
+constexpr auto coefficient_names = std::to_array<std::string_view>(
+    {"k1 k2 p1 p2 k3 k4 k5 k6 s1 s2 s3 s4 tx ty", "k1 k2 k3 k4", "w", "xi k1 k2 p1 p2",
+     "alpha beta", "xi alpha", "k1 k2 p1 p2 k3 k4 sx1 sy1", "", ""});
 
 // Kernels compute in float32, and products of two calibration values must fit.
 constexpr double max_magnitude = 1e15;
@@ -27,7 +24,7 @@ constexpr double min_focal_length = 1e-15;
 
 std::size_t coefficient_count(Model model) {
   const std::string_view list = coefficient_names[static_cast<std::size_t>(model)];
-  return static_cast<std::size_t>(std::count(list.begin(), list.end(), ' ')) + 1;
+  return list.empty() ? 0 : static_cast<std::size_t>(std::count(list.begin(), list.end(), ' ')) + 1;
 }
 
 void check_finite(std::string_view name, std::span<const double> values) {
@@ -67,6 +64,9 @@ void check_ranges(Model model, const std::vector<double>& c) {
       require(std::abs(c[13]) < 1.5, "the tilt ty", "under 1.5 radians", c[13]);
       break;
     case Model::equidistant:
+    case Model::thin_prism_fisheye:
+    case Model::equirectangular:
+    case Model::cylindrical:
       break;
     case Model::fov:
       require(std::abs(c[0]) < std::numbers::pi, "w", "under pi radians", c[0]);
@@ -118,6 +118,9 @@ Calibration validated(Calibration calibration) {
   calibration.model = model_name(model);
   check_intrinsics(calibration);
   check_size(calibration);
+  if (is_panorama(model) && !calibration.coefficients.empty()) {
+    reject("{} takes no coefficients, got {}", calibration.model, calibration.coefficients.size());
+  }
   if (calibration.coefficients.size() > coefficient_count(model)) {
     reject("{} takes at most {} coefficients ({}), got {}", calibration.model,
            coefficient_count(model), coefficient_names[static_cast<std::size_t>(model)],
@@ -138,14 +141,20 @@ std::vector<double> all_coefficients(const Calibration& calibration) {
 bool is_pinhole(const Calibration& calibration) {
   const Model model = model_named(calibration.model);
   const std::vector<double> c = all_coefficients(calibration);
-  if (model == Model::equidistant) return false;
+  if (model == Model::equidistant || model >= Model::thin_prism_fisheye) return false;
   if (model == Model::eucm) return c[0] == 0 || c[1] == 0;
   return std::all_of(c.begin(), c.end(), [](double value) { return value == 0; });
 }
 
+bool wraps(const Calibration& calibration) {
+  const auto width = static_cast<double>(calibration.width.value_or(-1));
+  return is_panorama(model_named(calibration.model)) && calibration.skew == 0 &&
+         std::abs(2 * std::numbers::pi * calibration.fx - width) <= 0.5;
+}
+
 bool is_far_off_centre(const Calibration& calibration) {
   const Calibration& c = calibration;
-  if (!c.width || !c.height || is_pinhole(c)) return false;
+  if (!c.width || !c.height || is_pinhole(c) || is_panorama(model_named(c.model))) return false;
   const auto far_outside = [](double centre, std::int64_t side) {
     return std::abs(centre / static_cast<double>(side) - 0.5) > 0.6;
   };
@@ -157,6 +166,26 @@ bool is_scaled_copy(const ImageSize& original, const ImageSize& copy) {
   const double sy = static_cast<double>(copy.height) / static_cast<double>(original.height);
   const auto shorter = static_cast<double>(std::min(original.width, original.height));
   return std::abs(sx - sy) * shorter <= 0.5 + 1e-9;
+}
+
+void move_to_window(Calibration& calibration, const WindowAxis& x, const WindowAxis& y) {
+  // Takes an entry of K or P, whose last row has `depth` below it, to the pixels of the window.
+  const auto move = [](double& entry, double depth, const WindowAxis& axis) {
+    entry = (entry - static_cast<double>(axis.offset) * depth) / static_cast<double>(axis.binning);
+  };
+  Calibration& c = calibration;
+  if (x.length > 0) {
+    c.width = x.length / x.binning;
+    c.height = y.length / y.binning;
+  }
+  move(c.fx, 0, x);
+  move(c.skew, 0, x);
+  move(c.cx, 1, x);
+  move(c.fy, 0, y);
+  move(c.cy, 1, y);
+  if (!c.projection) return;
+  std::array<double, 12>& p = *c.projection;
+  for (std::size_t i = 0; i < 8; ++i) move(p[i], p[8 + i % 4], i < 4 ? x : y);
 }
 
 Matrix camera_matrix(const Calibration& calibration) {

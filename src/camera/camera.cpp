@@ -8,6 +8,7 @@
 #include "camera/fault.h"
 #include "camera/lens.h"
 #include "camera/target.h"
+#include "camera/undistortion.h"
 #include "core/refuse.h"
 
 namespace texloom {
@@ -83,6 +84,20 @@ Camera Camera::scaled(const ImageSize& size) const {
   return Camera(std::move(c));
 }
 
+Camera Camera::cropped(const Rectangle& part) const {
+  Calibration c = calibration_;
+  const auto fits = [](std::int64_t start, std::int64_t length, std::optional<std::int64_t> whole) {
+    return start >= 0 && length >= 1 && length <= whole.value_or(camera::max_frame_side) - start;
+  };
+  if (!fits(part.x, part.width, c.width) || !fits(part.y, part.height, c.height)) {
+    refuse("camera", "a crop must have pixels and lie inside the {}frame, got {}x{} at x={}, y={}",
+           c.width && c.height ? fmt::format("{}x{} ", *c.width, *c.height) : "", part.width,
+           part.height, part.x, part.y);
+  }
+  camera::move_to_window(c, {part.x, part.width}, {part.y, part.height});
+  return Camera(std::move(c));
+}
+
 Camera Camera::undistorted(const TargetOptions& options) const {
   return camera::choose_target("camera", calibration_, options);
 }
@@ -101,13 +116,11 @@ Mapped<Ray> Camera::unproject(std::span<const Pixel> pixels) const {
 
 Mapped<Pixel> Camera::undistort_points(std::span<const Pixel> pixels,
                                        const TargetOptions& options) const {
-  const auto lens = camera::make_lens(calibration_);
-  const Camera target = camera::choose_target("undistort_points", calibration_, options);
-  const camera::Matrix view =
-      camera::product(camera::camera_matrix(target.calibration()),
-                      calibration_.rectification.value_or(camera::identity));
-  return map_points(pixels,
-                    [&](const Pixel& pixel) { return camera::straighten(lens, view, pixel); });
+  const camera::Undistortion map =
+      camera::undistortion(*this, camera::choose_target("undistort_points", calibration_, options));
+  return map_points(pixels, [&](const Pixel& pixel) {
+    return map.target_position(pixel[0], pixel[1]).value_or(Pixel{NAN, NAN});
+  });
 }
 
 Mapped<Pixel> Camera::undistort_points(std::span<const Pixel> pixels) const {
@@ -128,10 +141,12 @@ std::optional<FieldOfView> Camera::field_of_view() const {
   const auto down = [&](double y) { return std::copysign(off_axis(c.cx, y), y - c.cy); };
   const double right = static_cast<double>(*c.width) - 0.5;
   const double bottom = static_cast<double>(*c.height) - 0.5;
-  return FieldOfView{.horizontal = across(right) - across(-0.5),
-                     .vertical = down(bottom) - down(-0.5),
-                     .diagonal = std::max(off_axis(-0.5, -0.5) + off_axis(right, bottom),
-                                          off_axis(right, -0.5) + off_axis(-0.5, bottom))};
+  const double turned = std::min((right + 0.5) / c.fx * 180 / std::numbers::pi, 360.0);
+  return FieldOfView{
+      .horizontal = camera::is_panorama(lens.model) ? turned : across(right) - across(-0.5),
+      .vertical = down(bottom) - down(-0.5),
+      .diagonal = std::max(off_axis(-0.5, -0.5) + off_axis(right, bottom),
+                           off_axis(right, -0.5) + off_axis(-0.5, bottom))};
 }
 
 ValidField Camera::valid_field() const {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <tuple>
 #include <vector>
 
@@ -11,8 +10,6 @@
 
 namespace texloom::camera {
 namespace {
-
-constexpr double pi = std::numbers::pi;
 
 /// The first `q = r^2` at which `r N(q) / D(q)` stops growing or `D` reaches 0.
 double end_of_growth(const Polynomial& numerator, const Polynomial& denominator) {
@@ -120,6 +117,12 @@ void set_equidistant(Lens<double>& lens, const std::vector<double>& c) {
   lens.limit = std::min(almost_pi, std::sqrt(end_of_growth({1, c[0], c[1], c[2], c[3]}, {1})));
 }
 
+void set_thin_prism(Lens<double>& lens, const std::vector<double>& c) {
+  set_radtan(lens, {0, 0, c[2], c[3], 0, 0, 0, 0, c[6], 0, c[7]});
+  set_equidistant(lens, {c[0], c[1], c[4], c[5]});
+  lens.limit *= lens.limit;
+}
+
 void set_fov(Lens<double>& lens, double w) {
   // The formula is even in w and tends to a pinhole at 0, which this floor matches to every digit.
   lens.w = std::max(std::abs(w), 1e-12);
@@ -142,6 +145,7 @@ void set_eucm(Lens<double>& lens, double alpha, double beta) {
 /// The lens without the terms that break its symmetry about the axis.
 Lens<double> radial_part(Lens<double> lens) {
   lens.p1 = lens.p2 = lens.twice_p1 = lens.twice_p2 = 0;
+  lens.middle = 0;
   lens.terms.prism = lens.terms.tilt = false;
   return lens;
 }
@@ -177,6 +181,15 @@ Lens<double> make_lens(const Calibration& calibration) {
     case Model::double_sphere:
       set_xi(lens, c[0]);
       set_eucm(lens, c[1], 1);
+      break;
+    case Model::thin_prism_fisheye:
+      set_thin_prism(lens, c);
+      break;
+    case Model::equirectangular:
+    case Model::cylindrical:
+      if (const std::optional<std::int64_t>& width = calibration.width) {
+        lens.middle = (static_cast<double>(*width - 1) / 2 - lens.cx) / lens.fx;
+      }
       break;
   }
   return lens;

@@ -52,24 +52,47 @@ struct Lens {
   T alpha{}, one_minus_alpha{}, beta{}, alpha_edge{};
   /// `2 tan(w / 2)` and `w`.
   T slope{}, w{};
+  /// The longitude of the middle of a panorama's frame.
+  T middle{};
   std::array<T, 9> tilt{};
   std::array<Dipole<T>, 3> dipoles{};
 };
 
 /// Every number of a `Lens` but the tilt and the dipoles. The last three follow from others.
 template <class T, class L = Lens<T>>
-inline constexpr std::array lens_numbers{
-    &L::fx,    &L::fy,       &L::cx,         &L::cy,
-    &L::skew,  &L::k1,       &L::k2,         &L::k3,
-    &L::k4,    &L::k5,       &L::k6,         &L::p1,
-    &L::p2,    &L::s1,       &L::s2,         &L::s3,
-    &L::s4,    &L::limit,    &L::xi,         &L::xi_edge,
-    &L::alpha, &L::beta,     &L::alpha_edge, &L::slope,
-    &L::w,     &L::twice_p1, &L::twice_p2,   &L::one_minus_alpha};
+inline constexpr std::array lens_numbers{&L::fx,
+                                         &L::fy,
+                                         &L::cx,
+                                         &L::cy,
+                                         &L::skew,
+                                         &L::k1,
+                                         &L::k2,
+                                         &L::k3,
+                                         &L::k4,
+                                         &L::k5,
+                                         &L::k6,
+                                         &L::p1,
+                                         &L::p2,
+                                         &L::s1,
+                                         &L::s2,
+                                         &L::s3,
+                                         &L::s4,
+                                         &L::limit,
+                                         &L::xi,
+                                         &L::xi_edge,
+                                         &L::alpha,
+                                         &L::beta,
+                                         &L::alpha_edge,
+                                         &L::slope,
+                                         &L::w,
+                                         &L::middle,
+                                         &L::twice_p1,
+                                         &L::twice_p2,
+                                         &L::one_minus_alpha};
 inline constexpr std::array lens_names{
-    "fx", "fy",      "cx",    "cy",   "skew",       "k1",    "k2", "k3", "k4",
-    "k5", "k6",      "p1",    "p2",   "s1",         "s2",    "s3", "s4", "limit",
-    "xi", "xi_edge", "alpha", "beta", "alpha_edge", "slope", "w"};
+    "fx", "fy",      "cx",    "cy",   "skew",       "k1",    "k2", "k3",    "k4",
+    "k5", "k6",      "p1",    "p2",   "s1",         "s2",    "s3", "s4",    "limit",
+    "xi", "xi_edge", "alpha", "beta", "alpha_edge", "slope", "w",  "middle"};
 
 Lens<double> make_lens(const Calibration& calibration);
 

@@ -5,17 +5,22 @@
 
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 #include "camera/lens.h"
 
 namespace texloom::camera {
 
 using std::atan2;
+using std::cos;
+using std::floor;
+using std::sin;
 using std::sqrt;
 inline double fma(double a, double b, double c) { return a * b + c; }
 inline double max(double a, double b) { return a < b ? b : a; }
 inline double select(bool condition, double a, double b) { return condition ? a : b; }
 
+inline constexpr double pi = std::numbers::pi;
 inline constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
@@ -66,7 +71,9 @@ T dipole_excess(const Dipole<T>& d, const T& q) {
 
 template <class T>
 T radial_factor(const Lens<T>& c, const T& q) {
-  T factor = fma(q, fma(q, fma(q, c.k3, c.k2), c.k1), 1);
+  const bool is_fisheye = c.model == Model::equidistant || c.model == Model::thin_prism_fisheye;
+  T factor = fma(q, fma(q, fma(q, is_fisheye ? fma(q, c.k4, c.k3) : c.k3, c.k2), c.k1), 1);
+  if (is_fisheye) return factor;
   if (c.terms.rational) factor = factor / fma(q, fma(q, fma(q, c.k6, c.k5), c.k4), 1);
   for (std::size_t i = 0; i < c.terms.dipoles; ++i) {
     factor = fma(factor, dipole_excess(c.dipoles[i], q), factor);
@@ -97,6 +104,22 @@ Point<T> equidistant(const Lens<T>& c, const Direction<T>& ray) {
   const T r = off_axis(ray.xy);
   const T t = atan2(r, ray.z);
   return ray.xy * only_if(t < c.limit, equidistant_radius(c, t) / r);
+}
+
+template <class T>
+Point<T> thin_prism_fisheye(const Lens<T>& c, const Direction<T>& ray) {
+  const T r = off_axis(ray.xy);
+  return radtan(c, ray.xy * (atan2(r, ray.z) / r));
+}
+
+/// Its longitude lies within half a turn of the frame's middle.
+template <class T>
+Point<T> panorama(const Lens<T>& c, const Direction<T>& ray) {
+  const T longitude = atan2(ray.xy.x, ray.z);
+  const T turns = floor(fma(c.middle - longitude, 1 / (2 * pi), 0.5));
+  const T reach = sqrt(Point<T>{ray.xy.x, ray.z}.squared());
+  return {fma(turns, 2 * pi, longitude),
+          c.model == Model::cylindrical ? ray.xy.y / reach : atan2(ray.xy.y, reach)};
 }
 
 template <class T>
@@ -133,6 +156,11 @@ Point<T> bend(const Lens<T>& c, const Direction<T>& ray) {
       return eucm(c, ray);
     case Model::double_sphere:
       return eucm(c, from_behind(c, ray));
+    case Model::thin_prism_fisheye:
+      return thin_prism_fisheye(c, ray);
+    case Model::equirectangular:
+    case Model::cylindrical:
+      return panorama(c, ray);
     case Model::radtan:
       break;
   }

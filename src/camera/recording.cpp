@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "camera/models.h"
+#include "camera/recorded_rays.h"
 
 namespace texloom::camera {
 namespace {
@@ -68,13 +68,38 @@ Direction<Value> record_ray(Form::Rays rays, const std::array<Value, 9>& m, cons
   return rays == Form::Rays::on_plane ? Direction<Value>{ray.xy, 1, true} : ray;
 }
 
+Direction<Value> turned_by(std::span<const Value> m, const Direction<Value>& ray, bool transposes) {
+  const auto row = [&](std::size_t i) {
+    const auto entry = [&](std::size_t k) { return m[transposes ? 3 * k + i : 3 * i + k]; };
+    return fma(entry(0), ray.xy.x, fma(entry(1), ray.xy.y, entry(2) * ray.z));
+  };
+  return {{row(0), row(1)}, row(2)};
+}
+
+Direction<Value> ray_to_lens(const Form& form, const RecordedNumbers& numbers, const Value& x,
+                             const Value& y) {
+  const Numbers<Value> own = numbers_in(numbers.source);
+  const std::vector<Value>& rotation = numbers.rotation;
+  if (!form.target) {
+    return rotation.empty() ? record_ray(form.rays, own.to_ray, x, y)
+                            : record_ray(Form::Rays::any, turned_rays(form, own, rotation), x, y);
+  }
+  Lens<Value> lens = numbers_in(numbers.target).lens;
+  std::tie(lens.model, lens.terms) = *form.target;
+  const Direction<Value> ray = record_unproject(lens, {x, y});
+  if (rotation.empty()) return turned_by(own.to_ray, ray, false);
+  return turned_by(own.to_lens, turned_by(rotation, turned_by(own.to_view, ray, false), true),
+                   false);
+}
+
 }  // namespace
 
 Form form_of(std::span<const Undistortion> images) {
   Form form;
   for (const Undistortion& image : images) {
     const Matrix& m = image.to_ray;
-    const bool on_plane = m[6] == 0 && m[7] == 0 && m[8] == 1;
+    if (const auto& lens = image.target_lens) form.target = {lens->model, lens->terms};
+    const bool on_plane = !image.target_lens && m[6] == 0 && m[7] == 0 && m[8] == 1;
     form.rays = std::max(form.rays, !on_plane                ? Form::Rays::any
                                     : m[1] == 0 && m[3] == 0 ? Form::Rays::upright
                                                              : Form::Rays::on_plane);
@@ -104,6 +129,13 @@ std::vector<double> numbers_of(std::span<const Undistortion> images) {
         .for_each([&](double number) { rows.push_back(number); });
   }
   return rows;
+}
+
+std::vector<double> target_numbers_of(const Undistortion& image) {
+  std::vector<double> row;
+  Numbers<double>{.lens = image.target_lens.value_or(Lens<double>())}.for_each(
+      [&](double number) { row.push_back(number); });
+  return row;
 }
 
 std::vector<Value> named_numbers(const Form& form, std::span<const Value> numbers,
@@ -145,13 +177,10 @@ std::vector<Value> named_numbers(const Form& form, std::span<const Value> number
 }
 
 // One lens serves all images of a model. What it computes for the other images is not used.
-std::array<Value, 2> record_source_position(const Form& form, std::span<const Value> numbers,
-                                            std::span<const Value> rotation, const Value& x,
-                                            const Value& y) {
-  Numbers<Value> own = numbers_in(numbers);
-  const Direction<Value> ray =
-      rotation.empty() ? record_ray(form.rays, own.to_ray, x, y)
-                       : record_ray(Form::Rays::any, turned_rays(form, own, rotation), x, y);
+std::array<Value, 2> record_source_position(const Form& form, const RecordedNumbers& numbers,
+                                            const Value& x, const Value& y) {
+  Numbers<Value> own = numbers_in(numbers.source);
+  const Direction<Value> ray = ray_to_lens(form, numbers, x, y);
   Point<Value> position;
   for (const auto& [model, terms] : form.lenses) {
     own.lens.model = model;

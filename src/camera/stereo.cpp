@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "camera/framing.h"
+#include "camera/models.h"
 #include "camera/target.h"
 #include "core/refuse.h"
 #include "texloom/camera.h"
@@ -73,6 +75,33 @@ StereoPair rectify(Calibration left, Calibration right, const Matrix& rotation,
   return {Camera(std::move(left)), Camera(std::move(right))};
 }
 
+/// As OpenCV, it keeps the principal point.
+StereoPair framed(const StereoPair& pair, double alpha) {
+  std::array cameras = {pair.left.calibration(), pair.right.calibration()};
+  double inside = 0;
+  double around = infinity;
+  for (const Calibration& c : cameras) {
+    const Framing framing = framing_of("stereo_rectify", c, alpha);
+    const std::array<double, 12> p = projection_matrix(c);
+    for (std::size_t axis = 0; axis < 2; ++axis) {
+      const auto& [last, inner, outer] = framing[axis];
+      const double centre = p[4 * axis + 2];
+      if (std::min({centre, last - centre, -inner.low, inner.high}) <= 0) {
+        refuse("stereo_rectify", "alpha needs the rectified axis to lie inside both frames");
+      }
+      inside = std::max({inside, centre / -inner.low, (last - centre) / inner.high});
+      around = std::min({around, centre / -outer.low, (last - centre) / outer.high});
+    }
+  }
+  for (Calibration& c : cameras) {
+    std::array<double, 12> p = projection_matrix(c);
+    const double scale = std::lerp(inside, around, alpha) / p[0];
+    for (const std::size_t entry : {0U, 3U, 5U, 7U}) p[entry] *= scale;
+    c.projection = p;
+  }
+  return {Camera(cameras[0]), Camera(cameras[1])};
+}
+
 }  // namespace
 }  // namespace camera
 
@@ -88,6 +117,12 @@ StereoPair stereo_rectify(const Camera& left, const Camera& right,
            translation[0], translation[1], translation[2]);
   }
   return camera::rectify(left.calibration(), right.calibration(), rotation, translation);
+}
+
+StereoPair stereo_rectify(const Camera& left, const Camera& right,
+                          const std::array<double, 9>& rotation,
+                          const std::array<double, 3>& translation, double alpha) {
+  return camera::framed(stereo_rectify(left, right, rotation, translation), alpha);
 }
 
 }  // namespace texloom

@@ -1,6 +1,6 @@
 #pragma once
 
-// The pinhole camera of an undistorted image.
+// The camera of an undistorted image.
 
 #include <string_view>
 

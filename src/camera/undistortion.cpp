@@ -34,7 +34,8 @@ void check_frame(const Calibration& calibration, const ImageSize& frame) {
 bool Undistortion::is_identity() const {
   const Calibration& from = source.calibration();
   const Calibration& to = target.calibration();
-  if (!is_pinhole(from) || from.width != to.width || from.height != to.height) return false;
+  if (target_lens || !is_pinhole(from) || from.width != to.width || from.height != to.height)
+    return false;
   // Between pinhole cameras the map is projective, so four corners settle it.
   const auto right = static_cast<double>(from.width.value_or(1));
   const auto bottom = static_cast<double>(from.height.value_or(1));
@@ -56,13 +57,30 @@ Undistortion Undistortion::turned(const Matrix& rotation) const {
 }
 
 std::optional<Pixel> Undistortion::target_position(double x, double y) const {
-  const Pixel position = straighten(lens, inverse(to_ray), {x, y});
+  const Matrix view = inverse(to_ray);
+  const Pixel position = target_lens ? project(*target_lens, times(view, unproject(lens, {x, y})))
+                                     : straighten(lens, view, {x, y});
   return std::isnan(position[0]) ? std::nullopt : std::optional(position);
 }
 
 std::optional<Pixel> Undistortion::source_position(double x, double y) const {
-  const Pixel position = project(lens, times(to_ray, {x, y, 1}));
+  const Ray ray = target_lens ? unproject(*target_lens, {x, y}) : Ray{x, y, 1};
+  const Pixel position = project(lens, times(to_ray, ray));
   return std::isnan(position[0]) ? std::nullopt : std::optional(position);
+}
+
+Undistortion undistortion(const Camera& source, const Camera& target) {
+  const Calibration& to = target.calibration();
+  Undistortion map{.source = source,
+                   .target = target,
+                   .lens = make_lens(source.calibration()),
+                   .to_view = inverse(camera_matrix(to)),
+                   .to_lens = inverse(source.calibration().rectification.value_or(identity))};
+  if (!is_pinhole(to)) {
+    map.target_lens = make_lens(to);
+    map.to_view = to.rectification.value_or(identity);
+  }
+  return map.turned(identity);
 }
 
 Undistortion undistortion(const Camera& camera, const ImageSize& frame,
@@ -71,11 +89,8 @@ Undistortion undistortion(const Camera& camera, const ImageSize& frame,
   check_frame(source, frame);
   source.width = frame.width;
   source.height = frame.height;
-  Camera pinhole = choose_target("undistort", source, {.target = target, .alpha = alpha});
-  const Matrix to_view = inverse(camera_matrix(pinhole.calibration()));
-  const Matrix to_lens = inverse(source.rectification.value_or(identity));
-  return Undistortion{Camera(source), std::move(pinhole), make_lens(source), to_view, to_lens}
-      .turned(identity);
+  return undistortion(Camera(source),
+                      choose_target("undistort", source, {.target = target, .alpha = alpha}));
 }
 
 }  // namespace texloom::camera

@@ -11,11 +11,14 @@
 namespace texloom::camera {
 
 struct Undistortion {
-  /// Both have a width and a height. `target` is a pinhole camera.
+  /// Both have a width and a height.
   Camera source;
   Camera target;
   Lens<double> lens;
-  /// From a target pixel `(x, y, 1)` to its ray in the view, and from the view to the lens.
+  /// Absent for a pinhole target.
+  std::optional<Lens<double>> target_lens;
+  /// From a target pixel `(x, y, 1)`, or its ray through `target_lens`, to its ray in the view, and
+  /// from the view to the lens.
   Matrix to_view;
   Matrix to_lens;
   /// Both of those, with any rotation between them.
@@ -27,9 +30,12 @@ struct Undistortion {
   bool is_identity() const;
   /// Where a target pixel lies in the frame; nothing outside the lens's valid field.
   std::optional<Pixel> source_position(double x, double y) const;
-  /// The reverse; nothing for a ray behind the target.
+  /// The reverse; nothing for a ray that the target cannot show.
   std::optional<Pixel> target_position(double x, double y) const;
 };
+
+/// Between two cameras, as `choose_target` gives the second.
+Undistortion undistortion(const Camera& source, const Camera& target);
 
 /// Chooses the target camera for a frame of size `frame`. Refuses a frame of another size than the
 /// calibration's, and a `target` or an `alpha` that cannot serve.

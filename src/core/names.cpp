@@ -21,6 +21,7 @@ constexpr auto aligns = list("center", "corners", "origin");
 constexpr auto units = list("index", "texel", "normalized", "grid", "grid_corners");
 constexpr auto likes = list("opencv", "torch", "pillow");
 constexpr auto precisions = list("exact", "fast");
+constexpr auto anchors = list("start", "center", "floor");
 constexpr auto packings = list("nv12", "nv21", "i420", "p010", "yuyv", "uyvy");
 constexpr auto matrices = list("bt601", "bt709", "bt2020");
 constexpr auto ranges = list("limited", "full");
@@ -36,6 +37,7 @@ Names names(Align) { return aligns; }
 Names names(Units) { return units; }
 Names names(Like) { return likes; }
 Names names(Precision) { return precisions; }
+Names names(Anchor) { return anchors; }
 Names names(Yuv::Packing) { return packings; }
 Names names(Yuv::Matrix) { return matrices; }
 Names names(Yuv::Range) { return ranges; }

@@ -24,6 +24,7 @@ Names names(Align);
 Names names(Units);
 Names names(Like);
 Names names(Precision);
+Names names(Anchor);
 Names names(Yuv::Packing);
 Names names(Yuv::Matrix);
 Names names(Yuv::Range);

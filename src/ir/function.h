@@ -35,6 +35,8 @@ enum class Op : std::uint8_t {
   log,
   pow,
   atan2,
+  sin,
+  cos,
 
   less,  ///< Comparisons take f32, and are false with NaN.
   less_equal,

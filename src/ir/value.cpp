@@ -171,6 +171,8 @@ Value exp(const Value& a) { return make(Op::exp, {a}); }
 Value log(const Value& a) { return make(Op::log, {a}); }
 Value pow(const Value& a, const Value& b) { return make(Op::pow, {a, b}); }
 Value atan2(const Value& y, const Value& x) { return make(Op::atan2, {y, x}); }
+Value sin(const Value& a) { return make(Op::sin, {a}); }
+Value cos(const Value& a) { return make(Op::cos, {a}); }
 Value to_float(const Value& a) { return Value(Node{.op = Op::to_float, .operands = {a}}); }
 Value mul_div(const Value& a, const Value& b, const Value& c) {
   return make(Op::mul_div, {a, b, c});

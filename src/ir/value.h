@@ -114,6 +114,8 @@ Value exp(const Value& a);
 Value log(const Value& a);
 Value pow(const Value& a, const Value& b);
 Value atan2(const Value& y, const Value& x);
+Value sin(const Value& a);
+Value cos(const Value& a);
 Value to_float(const Value& a);
 Value mul_div(const Value& a, const Value& b, const Value& c);
 

@@ -42,6 +42,14 @@ const Argument* Run::find(std::string_view name) const {
   return found == arguments.end() ? nullptr : &*found;
 }
 
+Region anchored(const Int3& size, const Int3& frame, Anchor anchor) {
+  Region region{.size = size};
+  for (std::size_t axis = 0; anchor != Anchor::start && axis < 3; ++axis) {
+    region.origin[axis] = (frame[axis] - size[axis]) / 2;
+  }
+  return region;
+}
+
 Extent bounding_extent(const std::vector<Int3>& sizes, std::int64_t batch) {
   Extent extent{0, 0, 0, 1, batch};
   for (const Int3& size : sizes) {
@@ -163,12 +171,11 @@ void Binder::set_results(const std::vector<Int3>& sizes) {
   }
 }
 
-void Binder::pad(const Int3& size) {
-  for (Geometry& image : pass_.geometry) {
-    image.target = size;
-    for (std::size_t axis = 0; axis < 2; ++axis) {
-      image.placement.origin[axis] = (size[axis] - image.placement.size[axis]) / 2;
-    }
+void Binder::pad(const std::vector<Int3>& frames, Anchor anchor) {
+  for (std::int64_t index = 0; index < std::ssize(pass_.geometry); ++index) {
+    Geometry& image = pass_.geometry[index];
+    image.target = of_image(frames, index);
+    image.placement = anchored(image.placement.size, image.target, anchor);
   }
 }
 

@@ -84,8 +84,8 @@ class Binder {
   /// Before any taps it narrows the source, and after them it moves their result.
   void crop(const std::vector<Region>& regions, bool has_taps);
   void set_results(const std::vector<Int3>& sizes);
-  /// Centres each result in a frame of that size.
-  void pad(const Int3& size);
+  /// Puts each result in a frame of that size.
+  void pad(const std::vector<Int3>& frames, Anchor anchor);
   void set_list(const Extent& list, std::int64_t batch);
   /// Makes a batch of `count` from one frame, unless the batch has that many or `count` is 1.
   void spread(std::string_view option, std::int64_t count);
@@ -114,6 +114,9 @@ class Binder {
   std::int64_t batch_;
   std::vector<Int3> former_sizes_;
 };
+
+/// An image of `size` in a larger frame.
+Region anchored(const Int3& size, const Int3& frame, Anchor anchor);
 
 /// The extent that holds each of `sizes`.
 Extent bounding_extent(const std::vector<Int3>& sizes, std::int64_t batch);

@@ -51,6 +51,7 @@ struct Draft {
   std::optional<Channels> decode;
   Type tap_type;
   std::variant<Point, Separable, Lookup, Stencil> taps;
+  bool crops_results = false;
   /// In the taps' numbers.
   ChannelNumbers padding;
   /// The parameters of `Separable::box`, `Pass::layer` and `Pass::mirror`.

@@ -108,6 +108,9 @@ struct Gather {
   /// `nearest`, `linear` or `cubic`.
   Filter filter = Filter::linear;
   Border border = Border::constant;
+  /// Whether x repeats, whatever `border` is. Its coordinates then lie within a texel of the
+  /// source.
+  bool wraps = false;
   /// About how many source columns and rows lie between two neighbours in a row of results, at
   /// most. It guides the choice of a method. Absent if a list gives the coordinates.
   std::optional<std::array<double, 2>> slope;

@@ -29,11 +29,13 @@ enum class Scale : std::uint8_t { integers, normalised, free };
 
 /// The results of a resize.
 struct Resizes {
+  /// Empty for a pad, which keeps the sizes.
   Rule<std::vector<Int3>> sizes;
   /// Whether they are the same whatever the sizes before.
   bool is_stated = false;
-  /// The frame that a letterbox puts around them.
-  Rule<Int3> frame;
+  /// The frames that a letterbox or a pad puts around them.
+  Rule<std::vector<Int3>> frames;
+  Anchor anchor = Anchor::center;
   Numbers fill = 0;
 };
 
@@ -148,7 +150,7 @@ class Planner {
   void crop(const Rule<std::vector<Region>>& regions);
   /// Reverses each axis where its flag is not 0.
   void flip(const std::array<std::optional<ir::Value>, 3>& flags, const Rule<TraceStep>& traced);
-  void resize(const Resampling& resampling, const Resizes& resizes);
+  void resize(const Resampling& resampling, Resizes resizes);
   /// Makes room in a pass for a lookup that has all but its coordinates.
   Lookup enter_look_up(Lookup lookup);
   /// `traced` is empty if positions cannot be followed. `label` names the coordinates.
@@ -192,6 +194,7 @@ class Planner {
   std::optional<ChannelNumbers> in_tap_units(const ChannelNumbers& values) const;
   double tap_number(double value) const;
   bool composes(const Resampling& resampling) const;
+  bool takes_padding() const;
   Channels lookup_origin();
   void move_lookup(const Channels& origin, Positions positions);
   void compose(const Resampling& resampling, const Resizes& resizes);

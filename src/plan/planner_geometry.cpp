@@ -114,6 +114,7 @@ void Planner::crop(const Rule<std::vector<Region>>& regions) {
       return ir::position(static_cast<int>(node.immediate)) + origin[node.immediate];
     });
   }
+  draft_.crops_results = draft_.has_taps();
   bind([regions, has_taps = draft_.has_taps()](Binder& binder) {
     binder.crop(regions(binder), has_taps);
   });
@@ -145,17 +146,21 @@ void Planner::flip(const std::array<std::optional<Value>, 3>& flags,
   blank_absent_images({});
 }
 
-void Planner::resize(const Resampling& resampling, const Resizes& resizes) {
+void Planner::resize(const Resampling& resampling, Resizes resizes) {
+  const bool only_pads = !resizes.sizes;
+  if (only_pads) resizes.sizes = &Binder::sizes;
   const bool keeps_size = !is_open_ && example([&](const Binder& binder) {
     const std::vector<Int3> sizes = binder.sizes();
     return collapsed(resizes.sizes(binder)) == sizes &&
-           (!resizes.frame || sizes == std::vector{resizes.frame(binder)});
+           (!resizes.frames || sizes == collapsed(resizes.frames(binder)));
   });
   if (!resizes.is_stated || needs_tables(resampling)) read_boxes_on_host();
   if (composes(resampling)) {
     compose(resampling, resizes);
   } else if (keeps_size) {
     round();
+  } else if (only_pads && takes_padding()) {
+    bind([](Binder& binder) { binder.set_results(binder.sizes()); });
   } else if (is_pillow_rgba(resampling)) {
     add_premultiplied(resampling, resizes);
   } else {
@@ -164,7 +169,7 @@ void Planner::resize(const Resampling& resampling, const Resizes& resizes) {
   may_compose_ = false;
   if (boxes_ && boxes_->size) sizes_vary_ = boxes_->sizes_varied;
   boxes_.reset();
-  if (resizes.frame && !keeps_size) add_padding(resizes);
+  if (resizes.frames && !keeps_size) add_padding(resizes);
   blank_absent_images(per_channel("fill", resizes.fill));
   if (resampling.like) round();
   if (keeps_size) return;
@@ -176,6 +181,14 @@ bool Planner::composes(const Resampling& resampling) const {
   return may_compose_ && lookup != nullptr && lookup->gather.filter == resampling.filter &&
          (resampling.filter != Filter::cubic || lookup->cubic_a == resampling.cubic_a) &&
          !resampling.antialias && !resampling.like;
+}
+
+// Whether the taps' whole result is the image, and nothing has counted positions in it.
+bool Planner::takes_padding() const {
+  const auto* lookup = std::get_if<Lookup>(&draft_.taps);
+  return (lookup != nullptr ? lookup->composes : std::holds_alternative<Separable>(draft_.taps)) &&
+         !draft_.crops_results && draft_.padding.empty() && !draft_.mirrors() && !boxes_ &&
+         !uses_position(pixel_);
 }
 
 // Where the present image starts among the lookup's results, after any crops.
@@ -275,7 +288,9 @@ void Planner::add_premultiplied(const Resampling& resampling, const Resizes& res
 
 void Planner::add_padding(const Resizes& resizes) {
   const ChannelNumbers fill = per_channel("fill", resizes.fill);
-  bind([frame = resizes.frame](Binder& binder) { binder.pad(frame(binder)); });
+  bind([frames = resizes.frames, anchor = resizes.anchor](Binder& binder) {
+    binder.pad(frames(binder), anchor);
+  });
   const auto is_padded = [](const Geometry& image) { return image.placement.size != image.target; };
   if (!is_open_ && std::ranges::none_of(binder_.geometry(), is_padded)) return;
 

@@ -187,10 +187,11 @@ void Planner::look_up(Lookup lookup, const Rule<std::vector<Int3>>& sizes,
   const double margin = gather.filter == Filter::nearest ? -0.5
                         : gather.filter == Filter::cubic ? 1
                                                          : 0;
-  bind([=](Binder& binder) {
+  bind([=, wraps = gather.wraps](Binder& binder) {
     binder.trace([&] {
       TraceStep step = traced ? traced(binder) : TraceStep();
       step.margin = margin;
+      step.wraps = wraps;
       return step;
     });
     binder.set_results(sizes(binder));

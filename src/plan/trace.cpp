@@ -37,7 +37,8 @@ const TraceStep& Trace::followed(std::size_t step) const {
   }
   if (!traced.curve && traced.axes.empty()) {
     refuse(subject_,
-           "positions go through crop, flip, resize, letterbox, upsample, a 2D warp and undistort, "
+           "positions go through crop, pad, flip, resize, letterbox, upsample, a 2D warp and "
+           "undistort, "
            "got {}",
            traced.name);
   }
@@ -109,7 +110,9 @@ bool Trace::came_from_source(Position pixel) const {
     const std::optional<Position> source = back(step, pixel);
     const Int3& size = of_image(traced.source, image_at(step));
     if (!source) return false;
-    if (traced.curve ? !inside(*source, {.size = size}, traced.margin - rounding)
+    // A panorama that wraps has no left or right edge.
+    const Position within{traced.wraps ? traced.margin : (*source)[0], (*source)[1]};
+    if (traced.curve ? !inside(within, {.size = size}, traced.margin - rounding)
                      : !inside(pixel, of_image(traced.placement, image_at(step)), -rounding)) {
       return false;
     }
@@ -123,25 +126,21 @@ bool Trace::came_from_source(Position pixel) const {
 std::optional<Camera> Trace::camera(const Int3& output) const {
   const std::optional<std::size_t> lens = last_lens();
   if (!lens) return std::nullopt;
-  const Calibration& first = of_image(way_.steps[*lens].cameras, image_at(*lens)).calibration();
-  Calibration pinhole{.fx = first.fx,
-                      .fy = first.fy,
-                      .cx = first.cx,
-                      .cy = first.cy,
-                      .width = output[0],
-                      .height = output[1],
-                      .skew = first.skew};
+  Calibration view = of_image(way_.steps[*lens].cameras, image_at(*lens)).calibration();
+  view.width = output[0];
+  view.height = output[1];
+  view.projection.reset();
   for (std::size_t step = *lens + 1; step < way_.steps.size(); ++step) {
     if (way_.steps[step].axes.empty()) return std::nullopt;
     const auto& [x, y] = of_image(followed(step).axes, image_at(step));
     if (x.scale <= 0 || y.scale <= 0 || std::isnan(x.offset)) return std::nullopt;
-    pinhole.fx /= x.scale;
-    pinhole.skew /= x.scale;
-    pinhole.fy /= y.scale;
-    pinhole.cx = (pinhole.cx - x.offset) / x.scale;
-    pinhole.cy = (pinhole.cy - y.offset) / y.scale;
+    view.fx /= x.scale;
+    view.skew /= x.scale;
+    view.fy /= y.scale;
+    view.cx = (view.cx - x.offset) / x.scale;
+    view.cy = (view.cy - y.offset) / y.scale;
   }
-  return Camera(pinhole);
+  return Camera(view);
 }
 
 }  // namespace texloom::plan

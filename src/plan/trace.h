@@ -53,7 +53,9 @@ struct TraceStep {
   Curve inverse;
   /// How far inside the outermost texel centres a position must be for its taps to lie inside.
   double margin = 0;
-  /// A lens has the pinhole cameras of its output.
+  /// As `Gather::wraps`.
+  bool wraps = false;
+  /// A lens has the cameras of its output.
   std::vector<Camera> cameras;
   /// The `Parameter` whose value it lacks.
   std::string unknown;

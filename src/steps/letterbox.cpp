@@ -19,13 +19,13 @@ plan::Int3 fitted(const plan::Int3& size, const plan::Int3& frame) {
           std::max<std::int64_t>(std::llrint(height * ratio), 1), 1};
 }
 
-plan::Int3 frame_of(const Letterbox& letterbox, const plan::Binder& /*binder*/) {
-  return {letterbox.width, letterbox.height, 1};
+std::vector<plan::Int3> frame_of(const Letterbox& letterbox, const plan::Binder& /*binder*/) {
+  return {{letterbox.width, letterbox.height, 1}};
 }
 
 std::vector<plan::Int3> fitted_sizes(const Letterbox& letterbox, const plan::Binder& binder) {
   std::vector<plan::Int3> sizes = binder.filtered_sizes();
-  for (plan::Int3& size : sizes) size = fitted(size, frame_of(letterbox, binder));
+  for (plan::Int3& size : sizes) size = fitted(size, frame_of(letterbox, binder)[0]);
   return sizes;
 }
 
@@ -39,7 +39,8 @@ Declaration Letterbox::declare() {
        changing({"height", &height, "the output's height", length, Need::required}),
        {"fill", &fill, "the padding; 114, or 114/255 for normalised values", any_number}},
       Place::composes}
-      .plus(resizing_options(*this));
+      .plus(resizing_options(*this))
+      .plus({{"anchor", &anchor, "where the image lies", up_to(Anchor::center)}});
 }
 
 void Letterbox::check() const { Resizing::of("letterbox", *this).check(); }
@@ -50,7 +51,10 @@ void Letterbox::lower(plan::Planner& planner) const {
   const Numbers padding = fill.value_or(is_normalised ? grey / 255 : grey);
   planner.per_channel("fill", padding);
   Resizing::of("letterbox", *this)
-      .lower(planner, {.sizes = rule(fitted_sizes), .frame = rule(frame_of), .fill = padding});
+      .lower(planner, {.sizes = rule(fitted_sizes),
+                       .frames = rule(frame_of),
+                       .anchor = anchor,
+                       .fill = padding});
 }
 
 }  // namespace texloom::steps

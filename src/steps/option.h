@@ -18,11 +18,11 @@
 namespace texloom::steps {
 
 /// Where a step keeps the value of an option.
-using Field =
-    std::variant<std::optional<bool>*, std::int64_t*, std::optional<std::int64_t>*,
-                 std::optional<double>*, Numbers*, std::optional<Numbers>*, std::string*, Filter*,
-                 Border*, Align*, Units*, std::optional<Like>*, Precision*, std::optional<Camera>*,
-                 std::vector<Camera>*, Array*, std::optional<Array>*, Arrays*, bool*, Flags*>;
+using Field = std::variant<std::optional<bool>*, std::int64_t*, std::optional<std::int64_t>*,
+                           std::optional<double>*, Numbers*, std::optional<Numbers>*, std::string*,
+                           Filter*, Border*, Align*, Units*, std::optional<Like>*, Precision*,
+                           std::optional<Camera>*, std::vector<Camera>*, Array*,
+                           std::optional<Array>*, Arrays*, bool*, Flags*, Anchor*>;
 
 /// What each number of an option may be. For a choice, `high` is the last enumerator allowed.
 struct Range {

@@ -66,6 +66,12 @@ struct Crop : CropOptions {
   void lower(plan::Planner& planner) const;
 };
 
+struct Pad : PadOptions {
+  Declaration declare();
+  void check() const;
+  void lower(plan::Planner& planner) const;
+};
+
 struct Flip : FlipOptions {
   Declaration declare();
   void check() const;
@@ -112,7 +118,7 @@ struct Median : MedianOptions {
 };
 
 using AnyStep = std::variant<Convert, Normalize, Map, ChangeLayout, Upsample, Resize, Letterbox,
-                             Crop, Warp, Remap, Sample, Fetch, Undistort, Median, Flip>;
+                             Crop, Warp, Remap, Sample, Fetch, Undistort, Median, Flip, Pad>;
 
 /// The step whose numbers a run has.
 template <class Settings>

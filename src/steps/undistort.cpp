@@ -123,6 +123,17 @@ std::vector<plan::Int3> target_sizes(const Undistortions& images) {
   return plan::collapsed(std::move(sizes));
 }
 
+bool all_wrap(const Undistortions& images) {
+  const auto count = std::ranges::count_if(images, [](const camera::Undistortion& image) {
+    return camera::wraps(image.source.calibration());
+  });
+  if (count != 0 && count != std::ssize(images)) {
+    refuse("undistort", "all cameras of a batch must be panoramas that wrap, or none, got {} of {}",
+           count, images.size());
+  }
+  return count != 0;
+}
+
 /// Whether there is a camera for each image, and whether there is a rotation for each.
 std::pair<bool, bool> axes_of(const Undistort& step, const plan::Binder& binder) {
   if (step.cameras.size() != 1 && std::ssize(step.cameras) != binder.batch()) {
@@ -153,9 +164,9 @@ std::string label_of(const std::vector<Camera>& cameras) {
 
 Declaration Undistort::declare() {
   return Declaration{"undistort",
-                     "Remove a lens's distortion",
+                     "Remove a lens's distortion, or show the frame as another camera would",
                      {changing({"camera", &cameras, "the calibration", finite, Need::positional}),
-                      changing({"target", &target, "the pinhole camera of the output"}),
+                      changing({"target", &target, "the camera of the output, of any model"}),
                       changing({"alpha",
                                 &alpha,
                                 "frame the output, from 0 (valid pixels only) to 1 (all pixels)",
@@ -167,10 +178,6 @@ Declaration Undistort::declare() {
 
 void Undistort::check() const {
   if (target && alpha) refuse("undistort", "give target or alpha, got both");
-  if (target && !camera::is_pinhole(target->calibration())) {
-    refuse("undistort", "target must be a pinhole camera, got one with {} distortion",
-           target->calibration().model);
-  }
   if (rotation && !takes_rotation(*this)) {
     check_rotation_shape(rotation->shape());
     checked_rotations(rotation->values());
@@ -198,22 +205,31 @@ void Undistort::lower(plan::Planner& planner) const {
   if (has_cameras) planner.let_sizes_vary();
   const camera::Form form = planner.classify(
       [lenses](const plan::Binder& binder) { return camera::form_of(*lenses(binder)); });
-  plan::Channels numbers = planner.numbers(
+  camera::RecordedNumbers numbers;
+  numbers.source = planner.numbers(
       {.columns = camera::number_count,
        .by_image = planner.sizes_vary() || (has_rotations && !takes_rotation(*this))},
       [lenses](const plan::Binder& binder) { return camera::numbers_of(*lenses(binder)); });
   if (planner.options().names_lenses && !has_cameras && !has_rotations) {
-    numbers = camera::named_numbers(form, numbers, plan::lens_prefix);
+    numbers.source = camera::named_numbers(form, numbers.source, plan::lens_prefix);
   }
-  plan::Channels turn;
+  if (form.target) {
+    numbers.target =
+        planner.numbers({.columns = camera::number_count}, [lenses](const plan::Binder& binder) {
+          return camera::target_numbers_of(lenses(binder)->front());
+        });
+  }
   if (rotation && takes_rotation(*this)) {
     const Shape shape = planner.example(rule(rotation_entries)).shape;
-    turn = planner.numbers(series_of(*rotation, shape, 2, planner), rule(rotation_rows));
+    numbers.rotation =
+        planner.numbers(series_of(*rotation, shape, 2, planner), rule(rotation_rows));
   }
 
   lookup.composes = true;
-  lookup.coordinates = [form, numbers, turn](const plan::Channels& at) {
-    const auto [x, y] = camera::record_source_position(form, numbers, turn, at[0], at[1]);
+  lookup.gather.wraps =
+      planner.classify([lenses](const plan::Binder& binder) { return all_wrap(*lenses(binder)); });
+  lookup.coordinates = [form, numbers](const plan::Channels& at) {
+    const auto [x, y] = camera::record_source_position(form, numbers, at[0], at[1]);
     return plan::Channels{x, y};
   };
   planner.look_up(

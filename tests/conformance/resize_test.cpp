@@ -126,6 +126,7 @@ MATRIX(Letterbox) {
       .width = row.integer(1, 140), .height = row.integer(1, 40), .filter = filter};
   if (row.among({false, true})) options.fill = any_fill(source.description, row);
   if (filter != Filter::nearest && filter != Filter::area) options.antialias = row.one_in(2);
+  options.anchor = row.any({Anchor::center, Anchor::start});
   return {.source = source, .pipeline = Pipeline().letterbox(options), .pixels = 3000};
 }
 

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <numbers>
+
 #include "support/choices.h"
 
 namespace texloom::test {
@@ -93,6 +95,52 @@ MATRIX(LensModels) {
         Camera({.fx = 14, .fy = 14, .cx = 45.3, .cy = 20.1, .width = 90, .height = 41});
   }
   return {source, Pipeline().undistort(cameras, options)};
+}
+
+MATRIX(AnyView) {
+  const std::string model = row.among(lens_models);
+  const Input source = any_source(row, row.any({"r8", "rgb8", "r32float"}), 0);
+  Calibration view = any_lens({70, 45}, row, model);
+  // A wide view, whose valid field may end inside it.
+  if (row.among({false, true})) view.fx = view.fy = row.real(12, 25);
+  if (row.one_in(3)) view.rectification = small_turn(row);
+  UndistortOptions options{.target = Camera(view), .filter = row.any(sampler_filters), .fill = 9};
+  Case c{source};
+  if (const std::array<double, 9> turn = small_turn(row); row.one_in(3)) {
+    options.rotation = Parameter("turn");
+    c.arrays.emplace("turn",
+                     holding(Type::float32, "wc", {3, 1, 1, 3}, {turn.begin(), turn.end()}));
+  }
+  c.pipeline = Pipeline().undistort(
+      Camera(any_lens(source.description.extent, row, row.any(lens_models))), options);
+  c.pixels = 1500;
+  return c;
+}
+
+// The view looks at the seam, and past a pole.
+MATRIX(WrappingPanoramas) {
+  const Filter filter = row.among(sampler_filters);
+  const Border border = row.among({Border::constant, Border::clamp, Border::mirror});
+  const Input source = any_source(row, row.among({"r8", "rgb8", "r32float"}), 0);
+  const Extent& extent = source.description.extent;
+  const auto width = static_cast<double>(extent.width);
+  const auto height = static_cast<double>(extent.height);
+  const Camera panorama({.fx = (width + row.real(-0.45, 0.45)) / (2 * std::numbers::pi),
+                         .fy = height / 3,
+                         .cx = row.any({(width - 1) / 2, -0.5}),
+                         .cy = (height - 1) / 2,
+                         .model = row.any({"equirectangular", "cylindrical"})});
+  const Camera view({.fx = 13,
+                     .fy = 13,
+                     .cx = 40.3,
+                     .cy = 20.1,
+                     .model = "equidistant",
+                     .width = 80,
+                     .height = 41});
+  return {.source = source,
+          .pipeline = Pipeline().undistort(
+              panorama, {.target = view, .filter = filter, .border = border, .fill = 9}),
+          .pixels = 1500};
 }
 
 MATRIX(FrameToTensor) {

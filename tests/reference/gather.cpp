@@ -57,7 +57,9 @@ class Gatherer {
       if (!std::isfinite(p)) lookup_.valid = Match::no;
       if (lookup_.valid == Match::no) return;
       const double slack = lookup_.given ? 0 : coordinate_slack(std::max(frame, std::abs(p)));
-      taps_[axis] = sampler_.taps(p, slack, input_.size()[axis]);
+      AxisSampler sampler = sampler_;
+      if (axis == 0 && lookup_.wraps) sampler.border = "repeat";
+      taps_[axis] = sampler.taps(p, slack + lookup_.slack[axis], input_.size()[axis]);
     }
   }
 

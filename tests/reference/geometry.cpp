@@ -15,10 +15,19 @@ Index resized_size(const Index& from, int rank, const Options& options) {
   Index to = options.size(from);
   const Numbers scale = options.numbers("scale", 0);
   const std::int64_t shorter = options.integer("shorter", 0);
-  const std::int64_t least = *std::min_element(from.begin(), from.begin() + rank);
+  const std::int64_t longer = options.integer("longer", 0);
+  const std::int64_t multiple = options.integer("multiple", 0);
+  const double least = *std::min_element(from.begin(), from.begin() + rank);
+  const double most = *std::max_element(from.begin(), from.begin() + rank);
   for (int axis = 0; axis < rank; ++axis) {
-    if (scale[axis] != 0) to[axis] = static_cast<std::int64_t>(from[axis] * scale[axis] + 1e-9);
-    if (shorter != 0) to[axis] = shorter * from[axis] / least;
+    double exact = scale[axis] != 0 ? from[axis] * scale[axis] : to[axis];
+    if (shorter != 0) exact = shorter * from[axis] / least;
+    to[axis] = static_cast<std::int64_t>(exact + 1e-9);
+    if (longer != 0 && (shorter == 0 || shorter * most / least > longer)) {
+      exact = longer * from[axis] / most;
+      to[axis] = std::max<std::int64_t>(shorter != 0 ? rne(exact) : std::llround(exact), 1);
+    }
+    if (multiple != 0) to[axis] = multiple * std::max<std::int64_t>(rne(exact / multiple), 1);
   }
   return to;
 }
@@ -147,7 +156,10 @@ Image resize_rgba_as_pillow(const Image& image, const Scaling& scaling, const Op
 
 Region crop_region(const Index& size, const Options& options) {
   const Index kept = options.size(size);
-  const auto centred = [&](int axis) { return rne((size[axis] - kept[axis]) / 2.0); };
+  const auto centred = [&, anchor = options.text("anchor", "center")](int axis) {
+    const double half = anchor == "start" ? 0 : (size[axis] - kept[axis]) / 2.0;
+    return rne(anchor == "floor" ? std::floor(half) : half);
+  };
   return {{options.integer("x", centred(0)), options.integer("y", centred(1)),
            options.integer("z", centred(2))},
           kept};
@@ -167,7 +179,8 @@ Scaling::Scaling(const Index& from, int rank, const Options& options)
   const double ratio = std::min(1.0 * to[0] / from[0], 1.0 * to[1] / from[1]);
   for (int axis = 0; axis < 2; ++axis) {
     content.size[axis] = std::max<std::int64_t>(1, rne(from[axis] * ratio));
-    content.start[axis] = (to[axis] - content.size[axis]) / 2;
+    if (options.text("anchor") != "start")
+      content.start[axis] = (to[axis] - content.size[axis]) / 2;
   }
 }
 
@@ -210,6 +223,29 @@ Image cropped(const Image& image, const Region& region) {
     return image.at(at);
   };
   return result;
+}
+
+Image pad(const Image& image, const Options& options) {
+  Index size = image.size();
+  const std::int64_t multiple = options.integer("multiple", 1);
+  for (int axis = 0; axis < image.rank(); ++axis) {
+    while (size[axis] % multiple != 0) ++size[axis];
+  }
+  size = options.size(size);
+  const AxisSampler sampler{Kernel::named("nearest", 0), options.text("border")};
+  const Blend blend{.fill = options.numbers("fill", 0), .nearest = true};
+  Image result = image;
+  result.set_size(size);
+  result.at = [=, input = rounded(image),
+               centres = options.text("anchor") == "center"](const Position& at) {
+    std::array<Taps, 3> taps;
+    for (int axis = 0; axis < 3; ++axis) {
+      const std::int64_t n = input.size()[axis];
+      taps[axis] = sampler.taps(at.texel[axis] - (centres ? (size[axis] - n) / 2 : 0), 0, n);
+    }
+    return blend(input, {taps.data(), &taps[1], &taps[2]}, at);
+  };
+  return rounded(result);
 }
 
 std::array<bool, 3> flags_of(const Options& options) {

@@ -131,12 +131,17 @@ Lens::Lens(const Calibration& calibration, const Index& frame, const Options& op
       rectification_(calibration.rectification.value_or(identity_matrix)) {
   k_.resize(15);
   radial_ = RadialFactor(&k_[calibration.model == "omni" ? 1 : 0]);
-  valid_angle_ = find_valid_angle();
+  valid_angle_ = is_panorama() ? HUGE_VAL : find_valid_angle();
   target_ = camera_matrix(calibration);
   if (const auto target = options.find<std::vector<Camera>>("target")) {
-    const Calibration& pinhole = target->at(0).calibration();
-    target_ = camera_matrix(pinhole);
-    output_size_ = {pinhole.width.value_or(frame[0]), pinhole.height.value_or(frame[1]), 1};
+    const Calibration& view = target->at(0).calibration();
+    target_ = camera_matrix(view);
+    output_size_ = {view.width.value_or(frame[0]), view.height.value_or(frame[1]), 1};
+    if (view.model != "radtan" ||
+        view.coefficients != std::vector<double>(view.coefficients.size())) {
+      view_ = std::make_shared<Lens>(view, output_size_, Options(StepValues{}));
+      target_ = inverse(view.rectification.value_or(identity_matrix));
+    }
   } else if (const auto alpha = options.find<double>("alpha")) {
     target_ = camera_for_alpha(*alpha);
   } else if (calibration.projection) {
@@ -150,8 +155,12 @@ Lens::Lens(const Calibration& calibration, const Index& frame, const Options& op
   to_ray_ = inverse(times(target_, rectification_));
 }
 
+bool Lens::is_panorama() const {
+  return calibration_.model == "equirectangular" || calibration_.model == "cylindrical";
+}
+
 bool Lens::is_identity() const {
-  return calibration_.model == "radtan" && k_ == std::vector<double>(k_.size()) &&
+  return !view_ && calibration_.model == "radtan" && k_ == std::vector<double>(k_.size()) &&
          rectification_ == identity_matrix && target_ == camera_matrix(calibration_) &&
          output_size_ == frame_;
 }
@@ -177,6 +186,22 @@ Point Lens::project(const Point& ray, bool radial_only) const {
   if (model == "omni") {
     const double depth = z + k_[0] * length;
     return distort(over(x, depth), over(y, depth), 1, radial_only);
+  }
+  if (is_panorama()) {
+    const double middle = ((frame_[0] - 1) / 2.0 - calibration_.cx) / calibration_.fx;
+    const double level = std::hypot(x, z);
+    return {middle + std::remainder(std::atan2(x, z) - middle, 2 * std::numbers::pi),
+            model == "cylindrical" ? y / level : std::atan2(y, level), 1};
+  }
+  if (model == "thin_prism_fisheye") {
+    const double t = std::atan2(off_axis, z);
+    const double u = off_axis == 0 ? 0 : t * x / off_axis;
+    const double v = off_axis == 0 ? 0 : t * y / off_axis;
+    const double s = t * t;
+    const double c = 1 + s * (k_[0] + s * (k_[1] + s * (k_[4] + s * k_[5])));
+    if (radial_only) return {u * c, v * c, 1};
+    return {u * c + 2 * k_[2] * u * v + k_[3] * (s + 2 * u * u) + k_[6] * s,
+            v * c + 2 * k_[3] * u * v + k_[2] * (s + 2 * v * v) + k_[7] * s, 1};
   }
   double scale = 0;
   if (model == "equidistant") {
@@ -214,28 +239,56 @@ double Lens::find_valid_angle() const {
   return good;
 }
 
-Point Lens::undistort(double u, double v) const {
+Point Lens::ray_of(double u, double v) const {
   const Point goal = times(inverse(camera_matrix(calibration_)), Point{u, v, 1});
-  Point p = {0, 0, 1};
-  // Damped Newton steps from the axis stay on the valid branch.
-  for (int i = 0; i < 200; ++i) {
-    constexpr double h = 1e-7;
-    const Point at = project(p);
-    const Point right = project({p[0] + h, p[1], 1});
-    const Point down = project({p[0], p[1] + h, 1});
-    const Matrix slope = {(right[0] - at[0]) / h,
-                          (down[0] - at[0]) / h,
+  const Point none = {NAN, NAN, NAN};
+  if (calibration_.model == "cylindrical") return {std::sin(goal[0]), goal[1], std::cos(goal[0])};
+  if (is_panorama()) {
+    if (std::abs(goal[1]) > std::numbers::pi / 2) return none;
+    return {std::sin(goal[0]), std::tan(goal[1]), std::cos(goal[0])};
+  }
+  // A point of this plane is a ray whose angle from the axis is the point's length.
+  const auto ray_at = [](const Point& p) {
+    const double t = std::hypot(p[0], p[1]) + 1e-300;
+    return Point{p[0] / t * std::sin(t), p[1] / t * std::sin(t), std::cos(t)};
+  };
+  const auto miss_at = [&](const Point& p) {
+    const Point at = project(ray_at(p));
+    return std::hypot(p[0], p[1]) < valid_angle_ ? Point{goal[0] - at[0], goal[1] - at[1], 0}
+                                                 : none;
+  };
+  const auto size_of = [](const Point& p) { return std::hypot(p[0], p[1]); };
+  // Newton steps from the axis, each halved until it comes closer, stay on the valid branch.
+  Point p{};
+  for (int i = 0; i < 60; ++i) {
+    const Point miss = miss_at(p);
+    if (size_of(miss) < 1e-11) return ray_at(p);
+    const double h = std::copysign(1e-8, -p[0]);
+    const double k = std::copysign(1e-8, -p[1]);
+    const Point right = miss_at({p[0] + h, p[1]});
+    const Point down = miss_at({p[0], p[1] + k});
+    const Matrix slope = {(miss[0] - right[0]) / h,
+                          (miss[0] - down[0]) / k,
                           0,
-                          (right[1] - at[1]) / h,
-                          (down[1] - at[1]) / h,
+                          (miss[1] - right[1]) / h,
+                          (miss[1] - down[1]) / k,
                           0,
                           0,
                           0,
                           1};
-    const Point step = times(inverse(slope), Point{goal[0] - at[0], goal[1] - at[1], 0});
-    p = {p[0] + step[0] / 4, p[1] + step[1] / 4, 1};
+    const Point step = times(inverse(slope), miss);
+    double share = std::min(1.0, 0.3 / size_of(step));
+    const auto next = [&] { return Point{p[0] + share * step[0], p[1] + share * step[1]}; };
+    while (!(size_of(miss_at(next())) < size_of(miss))) {
+      if ((share /= 2) < 1e-7) return none;
+    }
+    p = next();
   }
-  const Point ray = times(rectification_, p);
+  return none;
+}
+
+Point Lens::undistort(double u, double v) const {
+  const Point ray = times(rectification_, ray_of(u, v));
   return {ray[0] / ray[2], ray[1] / ray[2], 1};
 }
 
@@ -263,12 +316,36 @@ Matrix Lens::camera_for_alpha(double alpha) const {
   return camera;
 }
 
+// A target's lens is undone to within the slack in the output, and a panorama stretches at its
+// poles.
 Lookup Lens::source(double u, double v) const {
-  const Point ray = times(to_ray_, Point{u, v, 1});
+  Lookup lookup = exact_source(u, v);
+  lookup.wraps =
+      is_panorama() && std::abs(2 * std::numbers::pi * calibration_.fx - frame_[0]) <= 0.5;
+  if (!view_ && !is_panorama()) return lookup;
+  for (const auto [du, dv] : {std::array{1, 0}, {-1, 0}, {0, 1}, {0, -1}}) {
+    const Lookup near = exact_source(u + du * 0.0005, v + dv * 0.0005);
+    for (int axis = 0; axis < 2; ++axis) {
+      double moved = near.position[axis] - lookup.position[axis];
+      if (axis == 0 && lookup.wraps && std::abs(moved) > frame_[0] / 2.0) moved = 1;
+      lookup.slack[axis] = std::max(lookup.slack[axis], std::abs(moved));
+    }
+    // Within a pixel of the end of the target's field, a ray may or may not be found.
+    if (view_ && !view_->is_panorama() &&
+        std::isnan(view_->ray_of(u + du, v + dv)[0]) != std::isnan(view_->ray_of(u, v)[0])) {
+      return {.valid = Match::maybe, .slack = {1, 1}};
+    }
+  }
+  return lookup;
+}
+
+Lookup Lens::exact_source(double u, double v) const {
+  const Point ray = times(to_ray_, view_ ? view_->ray_of(u, v) : Point{u, v, 1});
   const Point pixel = times(camera_matrix(calibration_), project(ray));
   const double beyond = std::atan2(std::hypot(ray[0], ray[1]), ray[2]) - valid_angle_;
-  const double slack = coordinate_slack(static_cast<double>(std::max(frame_[0], frame_[1]))) /
-                       std::min(std::abs(target_[0]), std::abs(target_[4]));
+  const double slack =
+      coordinate_slack(static_cast<double>(std::max(frame_[0], frame_[1]))) /
+      (view_ ? view_->calibration_.fx : std::min(std::abs(target_[0]), std::abs(target_[4])));
   Match valid = beyond < 0 ? Match::yes : Match::no;
   if (std::abs(beyond) < slack) valid = Match::maybe;
   return {{pixel[0], pixel[1], 0}, valid};

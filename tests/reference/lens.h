@@ -1,6 +1,7 @@
 #pragma once
 
 #include <complex>
+#include <memory>
 
 #include "reference/image.h"
 
@@ -14,6 +15,10 @@ struct Lookup {
   /// Whether the position is the caller's own float32 number, which has no slack.
   bool given = false;
   std::int64_t image = 0;
+  /// What a map that magnifies errors adds to the slack of each coordinate.
+  Point slack{};
+  /// Whether x repeats.
+  bool wraps = false;
 };
 
 /// A 3x3 matrix, row by row.
@@ -58,6 +63,10 @@ class Lens {
   double find_valid_angle() const;
   /// The position, on the rectified plane z = 1, of a pixel of the frame.
   Point undistort(double u, double v) const;
+  /// The ray of a pixel of the frame; NaN without one.
+  Point ray_of(double u, double v) const;
+  Lookup exact_source(double u, double v) const;
+  bool is_panorama() const;
   Matrix camera_for_alpha(double alpha) const;
 
   Calibration calibration_;
@@ -69,6 +78,8 @@ class Lens {
   double valid_angle_;
   Matrix target_{};
   Matrix to_ray_{};
+  /// A target that is no pinhole.
+  std::shared_ptr<const Lens> view_;
 };
 
 }  // namespace texloom::reference

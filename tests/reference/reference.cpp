@@ -23,6 +23,7 @@ Image apply_step(const Image& image, const Options& options, const Inputs& input
   if (name == "layout") return change_layout(image, options);
   if (name == "upsample") return upsample(image, options);
   if (name == "crop") return crop(image, options);
+  if (name == "pad") return pad(image, options);
   if (name == "flip") return flip(image, options);
   if (name == "resize" || name == "letterbox") return resize(image, options);
   if (name == "median") return median(image, options);
@@ -44,7 +45,7 @@ Image blanked(const Image& image, const Options& options) {
 
 Image evaluate_part(const Part& part, const Inputs& inputs) {
   constexpr std::array movers = {"crop",     "flip", "resize", "letterbox",
-                                 "upsample", "warp", "remap"};
+                                 "upsample", "warp", "remap",  "pad"};
   std::size_t blank = part.absent_from.value_or(part.steps.size());
   while (blank < part.steps.size() && std::ranges::count(movers, part.steps[blank].name) == 0)
     ++blank;
@@ -63,8 +64,29 @@ Image evaluate_part(const Part& part, const Inputs& inputs) {
   return image;
 }
 
+/// Gives each pad to a multiple the lengths that the largest part needs. Parts end alike.
+void pad_alike(std::vector<Part>& parts, const Inputs& inputs) {
+  for (std::size_t back = parts.at(0).steps.size(); back > 0; --back) {
+    const auto step_of = [&](Part& part) -> StepValues& { return part.steps.end()[-back]; };
+    if (step_of(parts[0]).name != "pad" || !Options(step_of(parts[0])).find<double>("multiple"))
+      continue;
+    Index largest{};
+    for (Part part : parts) {
+      part.steps.resize(part.steps.size() - back + 1);
+      const Index size = evaluate_part(part, inputs).size();
+      for (int axis = 0; axis < 3; ++axis) largest[axis] = std::max(largest[axis], size[axis]);
+    }
+    for (Part& part : parts) {
+      for (int axis = 0; axis < 3; ++axis) {
+        step_of(part).options[axis].second = static_cast<double>(largest[axis]);
+      }
+    }
+  }
+}
+
 Image evaluate(std::span<const StepValues> steps, const Inputs& inputs) {
-  const auto [parts, are_images] = parts_of(steps, inputs);
+  auto [parts, are_images] = parts_of(steps, inputs);
+  pad_alike(parts, inputs);
   std::vector<Image> results;
   for (const Part& part : parts) results.push_back(evaluate_part(part, inputs));
   Image batch = results.at(0);

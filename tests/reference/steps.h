@@ -14,6 +14,7 @@ Image map(const Image& image, const Options& options, const Parameters& override
 Image change_layout(const Image& image, const Options& options);
 Image upsample(const Image& image, const Options& options);
 Image crop(const Image& image, const Options& options);
+Image pad(const Image& image, const Options& options);
 Image flip(const Image& image, const Options& options);
 /// Also `letterbox`.
 Image resize(const Image& image, const Options& options);

@@ -8,6 +8,11 @@ namespace {
 std::vector<double> any_coefficients(const std::string& model, Random& random) {
   const auto within = [&random](double size) { return random.real(-size, size); };
   if (model == "equidistant") return {within(0.1), within(0.02), within(0.005), within(0.001)};
+  if (model == "thin_prism_fisheye") {
+    return {within(0.1),   within(0.02),  within(0.004), within(0.004),
+            within(0.005), within(0.001), within(0.003), within(0.003)};
+  }
+  if (model == "equirectangular" || model == "cylindrical") return {};
   if (model == "fov") return {random.real(0.3, 1.2)};
   if (model == "eucm") return {random.real(0.2, 0.8), random.real(0.8, 1.3)};
   if (model == "double_sphere") return {within(0.3), random.real(0.3, 0.7)};

@@ -18,8 +18,9 @@ inline constexpr std::array borders = {Border::constant, Border::clamp, Border::
 inline constexpr std::array sampler_filters = {Filter::nearest, Filter::linear, Filter::cubic};
 inline constexpr std::array resize_filters = {Filter::nearest, Filter::linear, Filter::cubic,
                                               Filter::lanczos3, Filter::area};
-inline constexpr std::array lens_models = {"radtan", "equidistant", "fov",
-                                           "omni",   "eucm",        "double_sphere"};
+inline constexpr std::array lens_models = {
+    "radtan",          "equidistant", "fov", "omni", "eucm", "double_sphere", "thin_prism_fisheye",
+    "equirectangular", "cylindrical"};
 
 /// `type`, in one row of four as `unorm` or `snorm` where it can be.
 Format sometimes_normalised(Type type, Random& random);

@@ -23,7 +23,7 @@ std::array<ir::Value, 2> source_position(const std::vector<Undistortion>& images
     }
     numbers.push_back(ir::parameter({ir::Varies::by_image, by_image}));
   }
-  return camera::record_source_position(camera::form_of(images), numbers, {}, ir::input(0),
+  return camera::record_source_position(camera::form_of(images), {numbers}, ir::input(0),
                                         ir::input(1));
 }
 

@@ -1,6 +1,7 @@
 // COLMAP's cameras.txt and cameras.bin: `ID MODEL WIDTH HEIGHT PARAMETERS...` for each camera.
 
 #include <bit>
+#include <numbers>
 
 #include "camera/fault.h"
 #include "camera/files/families.h"
@@ -28,14 +29,14 @@ constexpr std::array<ColmapModel, 18> colmap_models{{
     {"FOV", Model::fov, 5, 2},
     {"SIMPLE_RADIAL_FISHEYE", Model::equidistant, 4, 1},
     {"RADIAL_FISHEYE", Model::equidistant, 5, 1},
-    {"THIN_PRISM_FISHEYE", std::nullopt, 12, 2},
+    {"THIN_PRISM_FISHEYE", Model::thin_prism_fisheye, 12, 2},
     {"RAD_TAN_THIN_PRISM_FISHEYE", std::nullopt, 16, 2},
     {"SIMPLE_DIVISION", std::nullopt, 4, 1},
     {"DIVISION", std::nullopt, 5, 2},
     {"SIMPLE_FISHEYE", Model::equidistant, 3, 1},
     {"FISHEYE", Model::equidistant, 4, 2},
     {"EUCM", Model::eucm, 6, 2},
-    {"EQUIRECTANGULAR", std::nullopt, 2, 0},
+    {"EQUIRECTANGULAR", Model::equirectangular, 2, 0},
 }};
 
 /// `v` is the width, the height and the parameters.
@@ -50,8 +51,12 @@ Statement colmap_camera(std::string_view name, std::span<const double> v) {
            found->parameters, v.size());
   }
   const std::size_t centre = 2 + found->focal_lengths;
-  // COLMAP puts the first pixel's centre at 0.5.
-  const std::array intrinsics{v[2], v[centre - 1], v[centre] - 0.5, v[centre + 1] - 0.5};
+  // COLMAP puts the first pixel's centre at 0.5. A panorama states the size of the whole sphere.
+  const std::array intrinsics =
+      found->focal_lengths == 0
+          ? std::array{v[2] / 2 / std::numbers::pi, v[3] / std::numbers::pi, (v[2] - 1) / 2,
+                       (v[3] - 1) / 2}
+          : std::array{v[2], v[centre - 1], v[centre] - 0.5, v[centre + 1] - 0.5};
   const std::span coefficients = v.subspan(centre + 2);
   Calibration calibration =
       calibration_of(*found->model, intrinsics, {coefficients.begin(), coefficients.end()});

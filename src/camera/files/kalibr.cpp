@@ -13,11 +13,15 @@ struct KalibrModel {
   std::string_view intrinsics;
 };
 
-constexpr std::array<KalibrModel, 4> kalibr_models{{
+constexpr std::array<KalibrModel, 7> kalibr_models{{
     {"pinhole", Model::radtan, "fu fv pu pv"},
     {"omni", Model::omni, "xi fu fv pu pv"},
     {"eucm", Model::eucm, "alpha beta fu fv pu pv"},
     {"ds", Model::double_sphere, "xi alpha fu fv pu pv"},
+    // Kalibr lacks these, which `save` writes.
+    {"thin_prism_fisheye", Model::thin_prism_fisheye, "k1 k2 p1 p2 k3 k4 sx1 sy1 fu fv pu pv"},
+    {"equirectangular", Model::equirectangular, "fu fv pu pv"},
+    {"cylindrical", Model::cylindrical, "fu fv pu pv"},
 }};
 
 const KalibrModel& kalibr_model(const Node& map) {

@@ -1,22 +1,14 @@
-// The region of interest and the binning of ROS's camera_info. The arithmetic is image_geometry's,
-// which divides the principal point itself, with no half pixel.
+// ROS's camera_info: its region of interest and binning, and the message itself.
+
+#include <nlohmann/json.hpp>
 
 #include "camera/fault.h"
 #include "camera/files/families.h"
+#include "camera/files/load.h"
+#include "texloom/error.h"
 
 namespace texloom::camera {
 namespace {
-
-struct WindowAxis {
-  std::int64_t offset = 0;
-  std::int64_t length = 0;
-  std::int64_t binning = 1;
-
-  /// Takes a row of K or P, whose last row is `depth`, to the pixels of the window.
-  double moved(double entry, double depth) const {
-    return (entry - static_cast<double>(offset) * depth) / static_cast<double>(binning);
-  }
-};
 
 std::int64_t pixels_or_zero(const Node* map, std::string_view key) {
   const Node* member = map != nullptr ? map->find(key) : nullptr;
@@ -50,22 +42,32 @@ void apply_ros_window(Statement& statement, const Node& map) {
   } else {
     statement.is_cropped = true;
   }
-  if (x.length > 0) {
-    if (x.binning > x.length || y.binning > y.length) {
-      reject("a binning of {}x{} leaves nothing of {}x{}", x.binning, y.binning, x.length,
-             y.length);
-    }
-    c.width = x.length / x.binning;
-    c.height = y.length / y.binning;
+  if (x.length > 0 && (x.binning > x.length || y.binning > y.length)) {
+    reject("a binning of {}x{} leaves nothing of {}x{}", x.binning, y.binning, x.length, y.length);
   }
-  c.fx = x.moved(c.fx, 0);
-  c.skew = x.moved(c.skew, 0);
-  c.cx = x.moved(c.cx, 1);
-  c.fy = y.moved(c.fy, 0);
-  c.cy = y.moved(c.cy, 1);
-  if (!c.projection) return;
-  std::array<double, 12>& p = *c.projection;
-  for (std::size_t i = 0; i < 8; ++i) p[i] = (i < 4 ? x : y).moved(p[i], p[8 + i % 4]);
+  move_to_window(c, x, y);
 }
 
 }  // namespace texloom::camera
+
+// A message is read as its `rostopic echo` is.
+texloom::Camera texloom::Camera::from_ros(const CameraInfo& message) {
+  const auto& [x, y, width, height] = message.roi;
+  const nlohmann::json echo = {
+      {"width", message.width},
+      {"height", message.height},
+      {"distortion_model", message.distortion_model},
+      {"D", message.d},
+      {"K", message.k},
+      {"R", message.r},
+      {"P", message.p},
+      {"binning_x", message.binning_x},
+      {"binning_y", message.binning_y},
+      {"roi", {{"x_offset", x}, {"y_offset", y}, {"width", width}, {"height", height}}}};
+  try {
+    return camera::load_bytes(
+        "camera", echo.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace), {});
+  } catch (const Error& error) {
+    throw std::invalid_argument(error.what());
+  }
+}

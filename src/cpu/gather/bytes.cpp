@@ -48,7 +48,7 @@ class PixelWorker {
     edges_.select(image, channel_plane);
     writer_.select(image, channel_plane);
     source_ = source_pixels(pass_, binding_, gather_.layered ? 0 : image, channel_plane);
-    const TapRule rule{plan::taps_of(gather_.filter), gather_.integer, gather_.border};
+    const TapRule rule = TapRule::of(gather_);
     grid_ = find_grid(pass_, binding_, image, rule,
                       rule.taps == 1 ? 0 : byte_reach(channels_) - channels_);
   }

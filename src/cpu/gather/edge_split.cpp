@@ -84,6 +84,7 @@ void fold_run(const Bounds& bounds, const MutableChannels& folded, EdgeSplit& sp
   const MutableChannels rows = folded;
   const int taps = bounds.taps;
   const Border border = bounds.border;
+  const bool wraps = bounds.wraps;
   const auto lengths = bounds.lengths;
   const std::array interiors = {Interior(taps, lengths[0]), Interior(taps, lengths[1]),
                                 Interior(taps, lengths[2])};
@@ -97,8 +98,9 @@ void fold_run(const Bounds& bounds, const MutableChannels& folded, EdgeSplit& sp
       const auto [last, low, high] = interiors[axis];
       Floats x = load(coordinates[axis] + i);
       if (taps == 1) x = round_half_up(x);
+      if (axis == 0 && wraps) x = fold_coordinate(x, Border::repeat, taps, last);
       reads = hn::And(reads, is_within(x, splat(-reach), splat(last + reach)));
-      if (!is_constant) x = fold_coordinate(x, border, taps, last);
+      if (!is_constant && (axis > 0 || !wraps)) x = fold_coordinate(x, border, taps, last);
       const Mask fits = is_within(x, splat(low), splat(high));
       inside = hn::And(inside, fits);
       store(hn::IfThenElse(fits, x, splat(low)), rows[axis] + i);

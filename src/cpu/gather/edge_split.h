@@ -61,6 +61,8 @@ struct Bounds {
   Border border = Border::constant;
   int rank = 1;
   std::array<std::int32_t, 3> lengths{};
+  /// As `Gather::wraps`.
+  bool wraps = false;
   /// Whether the coordinates of a run lie between those of its ends.
   bool has_straight_runs = false;
 };

@@ -75,7 +75,7 @@ TapSampler::TapSampler(const PassCode& code, const plan::Binding& binding, Arena
       binding_(binding),
       texels_(code, binding, arena),
       rank_(rank_of(pass_)),
-      rule_{plan::taps_of(gather_.filter), gather_.integer, gather_.border, gather_.ties_to_even},
+      rule_(TapRule::of(gather_)),
       blend_{.channels = pass_.tap_channels(), .ignores = gather_.ignore && rule_.taps > 1},
       unfilled_(take_row<std::int32_t>(arena)) {
   blend_.sums = take_channels(arena, blend_.channels);
@@ -100,7 +100,9 @@ void TapSampler::select(std::int64_t image, std::int64_t channel_plane) {
 Channels TapSampler::sample(const Channels& coordinates, int count) {
   count_from(-1, 0, unfilled_, count);
   for (int axis = 0; axis < rank_; ++axis) {
-    find_taps(rule_, static_cast<std::int32_t>(size_[axis]), coordinates[axis], axes_[axis],
+    TapRule rule = rule_;
+    if (axis == 0 && rule.wraps) rule.border = Border::repeat;
+    find_taps(rule, static_cast<std::int32_t>(size_[axis]), coordinates[axis], axes_[axis],
               unfilled_, count);
   }
   if (gather_.layered) {
@@ -230,8 +232,8 @@ bool YuvSampler::select(std::int64_t image) {
 }
 
 Bounds YuvSampler::bounds() const {
-  return {
-      2, std::get<plan::Gather>(code_.pass.taps).border, 2, {grid_.lengths[0], grid_.lengths[1]}};
+  const auto& gather = std::get<plan::Gather>(code_.pass.taps);
+  return {2, gather.border, 2, {grid_.lengths[0], grid_.lengths[1]}, gather.wraps};
 }
 
 const MutableChannels& YuvSampler::sample(const Channels& coordinates, RunSet& misses, int count) {

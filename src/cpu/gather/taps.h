@@ -8,6 +8,7 @@
 #include "cpu/gather/edge_split.h"
 #include "cpu/simd/runs.h"
 #include "plan/border.h"
+#include "plan/pass.h"
 
 namespace texloom::cpu {
 
@@ -21,7 +22,14 @@ struct TapRule {
   bool integer = false;
   Border border = Border::constant;
   bool ties_to_even = false;
+  /// As `Gather::wraps`.
+  bool wraps = false;
   float cubic_a = 0;
+
+  static TapRule of(const plan::Gather& gather) {
+    return {plan::taps_of(gather.filter), gather.integer, gather.border, gather.ties_to_even,
+            gather.wraps};
+  }
 };
 
 /// The taps of one axis. Masks are i32 rows of 0 and -1.
@@ -75,7 +83,11 @@ struct SpanGrid {
 
   /// Integer coordinates are not split.
   Bounds bounds() const {
-    return {rule.taps, rule.border, rule.integer ? 0 : rank, {lengths[0], lengths[1], lengths[2]}};
+    return {rule.taps,
+            rule.border,
+            rule.integer ? 0 : rank,
+            {lengths[0], lengths[1], lengths[2]},
+            rule.wraps};
   }
 };
 

@@ -34,7 +34,7 @@ HWY_INLINE Floats float_op(Floats a, [[maybe_unused]] Floats b, [[maybe_unused]]
   if constexpr (op == Op::floor) return round_down(a);
   if constexpr (op == Op::round) return round_even(a);
   if constexpr (op == Op::sqrt) return square_root(a);
-  if constexpr (op == Op::exp || op == Op::log || op == Op::pow || op == Op::atan2) {
+  if constexpr (op >= Op::exp && op <= Op::cos) {
     return transcendental<op>(a, b);
   }
   if constexpr (op == Op::less) return truth(hn::Lt(a, b));
@@ -159,6 +159,8 @@ void execute_step(const Bytecode::Step& step, const Call& call) {
     case Op::log: return floats<Op::log>(call);
     case Op::pow: return floats<Op::pow>(call);
     case Op::atan2: return floats<Op::atan2>(call);
+    case Op::sin: return floats<Op::sin>(call);
+    case Op::cos: return floats<Op::cos>(call);
     case Op::less: return floats<Op::less>(call);
     case Op::less_equal: return floats<Op::less_equal>(call);
     case Op::equal: return floats<Op::equal>(call);

@@ -11,6 +11,8 @@
 
 #include <hwy/contrib/math/math-inl.h>
 
+#include <numbers>
+
 #include "ir/function.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -22,6 +24,8 @@ float library_function(double a, [[maybe_unused]] double b) {
   if constexpr (op == ir::Op::log) return static_cast<float>(std::log(a));
   if constexpr (op == ir::Op::pow) return static_cast<float>(std::pow(a, b));
   if constexpr (op == ir::Op::atan2) return static_cast<float>(std::atan2(a, b));
+  if constexpr (op == ir::Op::sin) return static_cast<float>(std::sin(a));
+  if constexpr (op == ir::Op::cos) return static_cast<float>(std::cos(a));
 }
 
 #if HWY_TARGET == HWY_SCALAR
@@ -41,7 +45,8 @@ HWY_INLINE Mask is_ordinary([[maybe_unused]] Floats a, [[maybe_unused]] Floats b
   if constexpr (op == ir::Op::exp) return hn::Not(hn::IsNaN(a));
   if constexpr (op == ir::Op::log) return is_positive(a);
   if constexpr (op == ir::Op::pow) return hn::And(is_positive(a), hn::IsFinite(b));
-  if constexpr (op == ir::Op::atan2) return hn::And(hn::IsFinite(a), is_positive(b));
+  if constexpr (op == ir::Op::atan2) return hn::And(hn::IsFinite(a), is_positive(hn::Abs(b)));
+  if constexpr (op == ir::Op::sin || op == ir::Op::cos) return hn::Lt(hn::Abs(a), splat(39000.0F));
 }
 
 /// In float64, so that a power with a large exponent is accurate and a whole result is exact.
@@ -50,7 +55,13 @@ HWY_INLINE Half vector_function(Half first, Half second) {
   const hn::ScalableTag<double> d;
   auto a = hn::PromoteTo(d, first);
   [[maybe_unused]] const auto b = hn::PromoteTo(d, second);
-  if constexpr (op == ir::Op::atan2) a = hn::Atan(d, hn::Div(a, b));
+  if constexpr (op == ir::Op::atan2) {
+    const auto half_turn = hn::CopySign(hn::Set(d, std::numbers::pi), a);
+    const auto angle = hn::Atan(d, hn::Div(a, b));
+    a = hn::IfThenElse(hn::Lt(b, hn::Zero(d)), hn::Add(angle, half_turn), angle);
+  }
+  if constexpr (op == ir::Op::sin) a = hn::Sin(d, a);
+  if constexpr (op == ir::Op::cos) a = hn::Cos(d, a);
   if constexpr (op == ir::Op::log || op == ir::Op::pow) a = hn::Log(d, a);
   if constexpr (op == ir::Op::pow) a = hn::Mul(a, b);
   if constexpr (op == ir::Op::exp || op == ir::Op::pow) {

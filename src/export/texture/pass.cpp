@@ -23,6 +23,7 @@ void check_served(const TexturePass& each) {
   serve_if(!each.pass.separate_sources && !each.pass.geometry_by_image, "a list of frames");
   serve_if(!each.pass.mirrors(), "flip");
   serve_if(each.gather == nullptr || !each.gather->samples, "a warp with antialias");
+  serve_if(each.gather == nullptr || !each.gather->wraps, "a panorama that wraps");
   const auto is_in_slot = [](const ir::Parameter& number) { return number.cell.has_value(); };
   serve_if(std::ranges::none_of(each.pass.parameters, is_in_slot),
            "numbers for each of more than four channels");

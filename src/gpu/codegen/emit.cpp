@@ -110,6 +110,8 @@ std::string_view formula(const ir::Instruction& instruction) {
     case Op::log: return "log({0})";
     case Op::pow: return "pow({0}, {1})";
     case Op::atan2: return "atan2({0}, {1})";
+    case Op::sin: return "sin({0})";
+    case Op::cos: return "cos({0})";
     case Op::less: return "{0} < {1} ? 1.0f : 0.0f";
     case Op::less_equal: return "{0} <= {1} ? 1.0f : 0.0f";
     case Op::equal: return "{0} == {1} ? 1.0f : 0.0f";

@@ -70,7 +70,7 @@ void keep_target_words(KernelSpec& spec, const Task& task) {
 bool suits_byte_taps(const plan::Pass& pass, const plan::Gather& gather) {
   return pass.channel_planes == 1 && pass.source.texture.layout.spatial_rank() == 2 &&
          !gather.layered && plan::taps_of(gather.filter) > 1 && gather.border != Border::repeat &&
-         !gather.ignore && has_small_numbers(pass, gather) && holds_taps(pass);
+         !gather.wraps && !gather.ignore && has_small_numbers(pass, gather) && holds_taps(pass);
 }
 
 bool steps_within(const plan::Gather& gather, double columns, double rows) {

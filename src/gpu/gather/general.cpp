@@ -39,6 +39,7 @@ void define_coordinates(KernelSpec& spec, const plan::Pass& pass) {
   const auto& gather = std::get<plan::Gather>(pass.taps);
   spec.define("TAPS", plan::taps_of(gather.filter));
   for (const auto& [name, value] : border_macros(gather.border)) spec.define(name, value);
+  spec.define("WRAPS", gather.wraps ? 1 : 0);
   spec.define("INTEGER_COORDINATES", gather.integer ? 1 : 0);
   const TextureDescription* points = pass.list(gather.points);
   const TextureDescription* layers = pass.list(gather.layers);

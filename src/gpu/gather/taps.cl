@@ -37,6 +37,10 @@ INLINE Taps taps_at(const PRIVATE Call* call, const PRIVATE Image* image, Words 
     const int first = find_weights(image, taps.weight[axis], position, n);
     taps.is_fill |= !is_finite(position);
 #endif
+    if (WRAPS && axis == 0) {
+      UNROLL for (int k = 0; k < TAPS; ++k) taps.index[0][k] = (int)phase_of(first + k, (uint)n);
+      continue;
+    }
     if (BORDER_IS_CONSTANT) taps.is_fill |= first >= n || first <= -TAPS;
     UNROLL for (int k = 0; k < TAPS; ++k) {
       taps.index[axis][k] = border_index(first + k, n);

@@ -30,7 +30,7 @@ std::string_view texture_unit_obstacle(const Task& task) {
   const std::optional<NativeShape> shape = image_shape(pass.source.texture);
   if (!task.limits.has_texture_unit()) return "it is not used on Metal";
   if (gather.filter != Filter::linear) return "it serves the linear filter";
-  if (gather.border == Border::repeat) return "the border repeats";
+  if (gather.border == Border::repeat || gather.wraps) return "the border repeats";
   if (gather.ignore) return "it cannot ignore a value";
   if (pass.decode) return "texels are decoded before the filter";
   if (pass.separate_sources) return "the frames are separate";
