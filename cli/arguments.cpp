@@ -77,13 +77,19 @@ void add_input_options(Section section, Request& request) {
   if (request.command != Command::run) {
     section.text("--shape", "N,N,...", source.shape, "In place of -i: lengths, as in 1080,1920,3");
   }
-  section.text("--format", "NAME", source.format, "What the samples mean: bgr8, rgba8unorm, nv12");
+  section.text("--format", "NAME", source.format, "What the samples mean: bgr8, nv12, rggb8");
   section.text("--layout", "AXES", source.layout, "What the axes mean: hwc, chw, dhw, nhwc");
   section.count("--channels", "N", 1 << 30, "The channel count of --layout slices4",
                 [&](int count) { source.channels = count; });
   section.text("--matrix", "NAME", source.matrix, "For YUV: bt601, bt709 or bt2020");
   section.text("--range", "NAME", source.range, "For YUV: limited (default) or full");
-  section.text("--chroma", "NAME", source.chroma, "For YUV: nearest (default), center or left");
+  section.text("--chroma", "NAME", source.chroma,
+               "For YUV: nearest (default), center, left or topleft");
+  section.text("--packing", "NAME", source.packing,
+               "Of a sensor: mipi10, mipi12, genicam10p, genicam12p");
+  section.count("--frame-width", "N", 1 << 30, "Its pixels in a row, if the rows are padded",
+                [&](int count) { source.frame_width = count; });
+  section.text("--demosaic", "NAME", source.demosaic, "For Bayer: bilinear (default) or malvar");
   section.flag("--keep-orientation", request.read.keep_orientation,
                "Do not apply the EXIF orientation");
   section.flag("--keep-samples", request.read.keep_samples,
@@ -279,12 +285,26 @@ std::unique_ptr<CLI::App> make_parser(std::string_view name, std::string_view ab
   return app;
 }
 
+/// After a `convert` that writes no YUV, `--matrix`, `--range` and `--chroma` are the input's.
+bool leaves_yuv_to_input(Words words) {
+  const auto keeps_them = [](const std::string& word) {
+    return word == "--help" || word == "-h" ||
+           Yuv::is_packing(word.starts_with("--to=") ? word.substr(5) : word);
+  };
+  if (words[0] != "convert") return false;
+  for (std::size_t i = 1; i < words.size() && find_step(words[i]) == nullptr; ++i) {
+    if (words[i - 1] != "--format" && keeps_them(words[i])) return false;
+  }
+  return true;
+}
+
 /// Parses one step from the front of `words`, and returns the rest.
 Words parse_step(Words words, Request& request) {
   const StepInfo& info = *find_step(words[0]);
   StepCall call{&info, std::vector<Typed>(info.options.size())};
   const auto app = make_parser(info.name, info.help, step_usage(info));
   for (std::size_t i = 0; i < info.options.size(); ++i) {
+    if (i > 0 && leaves_yuv_to_input(words)) break;
     add_step_option(*app, info.options[i], call.options[i]);
     if (info.options[i].kind == OptionKind::parameters) {
       yield_to_expression(*app, words.subspan(1), call.options[i]);

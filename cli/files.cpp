@@ -25,6 +25,11 @@
 namespace texloom::cli {
 namespace {
 
+bool names_npy(const std::filesystem::path& path) {
+  return std::ranges::equal(path.extension().string(), std::string_view(".npy"), {},
+                            [](unsigned char c) { return std::tolower(c); });
+}
+
 /// Converts files one after another, reusing its stream and its output memory.
 class Converter {
  public:
@@ -47,9 +52,14 @@ class Converter {
         .quality = request_.quality,
         .metadata = carry_metadata(std::move(image.metadata), job_.pipeline(), input.description(),
                                    program)};
-    write_image(pair.output, *output_, options);
-    for (std::string& name :
-         dropped_metadata(pair.output, output_->description(), options.metadata)) {
+    // YUV is saved as its one array, which is no picture.
+    const TextureDescription& result = output_->description();
+    if (result.format.yuv && !names_npy(pair.output)) {
+      wrong_call("{} can be written to a .npy file or with --raw, got '{}'", result.format.name(),
+                 pair.output);
+    }
+    write_image(pair.output, {output_->data(), result.array()}, options);
+    for (std::string& name : dropped_metadata(pair.output, result.array(), options.metadata)) {
       dropped_.insert(std::move(name));
     }
   }

@@ -42,6 +42,9 @@ struct SourceRequest {
   std::optional<std::string> matrix;
   std::optional<std::string> range;
   std::optional<std::string> chroma;
+  std::optional<std::string> packing;
+  std::optional<std::string> demosaic;
+  std::optional<std::int64_t> frame_width;
   std::optional<std::string> shape;
   std::optional<std::string> raw;
 };

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <array>
-#include <utility>
 
 #include "messages.h"
 #include "values.h"
@@ -12,43 +11,23 @@
 namespace texloom::cli {
 namespace {
 
-/// So that both sides of a pipe can use one name.
-std::string_view from_ffmpeg_name(std::string_view name) {
-  constexpr auto names = std::to_array<std::pair<std::string_view, std::string_view>>({
-      {"gray", "r8"},
-      {"gray16le", "r16"},
-      {"grayf32le", "r32float"},
-      {"rgb24", "rgb8"},
-      {"bgr24", "bgr8"},
-      {"rgba", "rgba8"},
-      {"bgra", "bgra8"},
-      {"rgb48le", "rgb16"},
-      {"rgba64le", "rgba16"},
-      {"yuv420p", "i420"},
-      {"p010le", "p010"},
-      {"yuyv422", "yuyv"},
-      {"uyvy422", "uyvy"},
-  });
-  for (const auto& [theirs, ours] : names) {
-    if (name == theirs) return ours;
-  }
-  return name;
-}
-
 std::optional<Format> parse_format(const SourceRequest& request) {
-  const std::string_view name = request.format ? from_ffmpeg_name(*request.format) : "";
+  const std::string_view name = request.format ? std::string_view(*request.format) : "";
+  if ((request.packing || request.demosaic) && (!request.format || Yuv::is_packing(name))) {
+    wrong_call("--packing and --demosaic need a sensor's --format, such as rggb16 or r16");
+  }
   if (Yuv::is_packing(name)) {
     if (!request.matrix) {
       wrong_call("--format {} needs --matrix bt601, bt709 or bt2020, before the steps", name);
     }
-    if (request.layout) wrong_call("--layout does not apply to --format {}", name);
-    return Yuv::parse(name, *request.matrix, request.range.value_or("limited"),
+    return Yuv::parse(name, *request.matrix, request.range.value_or(""),
                       request.chroma.value_or("nearest"));
   }
   if (request.matrix || request.range || request.chroma) {
     wrong_call("--matrix, --range and --chroma need a YUV --format, such as nv12");
   }
-  return request.format ? std::optional(Format(name)) : std::nullopt;
+  if (!request.format) return std::nullopt;
+  return Format::of_sensor(name, request.packing.value_or(""), request.demosaic.value_or(""));
 }
 
 }  // namespace
@@ -56,7 +35,12 @@ std::optional<Format> parse_format(const SourceRequest& request) {
 Source::Source(const SourceRequest& request)
     : format_(parse_format(request)),
       layout_(request.layout),
-      channels_(request.channels.value_or(0)) {
+      channels_(request.channels.value_or(0)),
+      frame_width_(request.frame_width.value_or(0)) {
+  if (layout_ && format_ && format_->is_decoded())
+    wrong_call("--layout does not apply to --format {}", format_->name());
+  if (request.frame_width && !(format_ && format_->sensor))
+    wrong_call("--frame-width needs a Bayer --format or a --packing");
   if (request.channels.has_value() != (layout_ && layout_->is_slices4())) {
     wrong_call("--channels and --layout slices4 go together");
   }
@@ -68,6 +52,8 @@ Source::Source(const SourceRequest& request)
     if (!format_) wrong_call("--raw needs --format, such as rgb8, r16 or nv12");
     stated_ = from_size(size);
   }
+  if (stated_ && request.frame_width)
+    wrong_call("--frame-width is for files; give --raw the padded width, and crop");
 }
 
 TextureDescription Source::describe(const Format& format, const std::vector<std::int64_t>& shape,
@@ -107,6 +93,7 @@ TextureView Source::view(const Image& image) const {
   const Texture& file = image.texture;
   const TextureDescription& stored = file.description();
   Format format = format_.value_or(stored.format);
+  if (format.sensor) return TextureView::sensor(format, file, frame_width_);
   if (format.type != stored.format.type) {
     wrong_call("--format {} has {} samples, but the file has {}; the convert step changes types",
                format.name(), name_of(format.type), name_of(stored.format.type));

@@ -29,6 +29,7 @@ class Source {
   std::optional<Format> format_;
   std::optional<Layout> layout_;
   std::int64_t channels_;
+  std::int64_t frame_width_;
   std::optional<TextureDescription> stated_;
 };
 

@@ -25,34 +25,18 @@ namespace {
 constexpr int worker_count = 3;
 constexpr int poll_milliseconds = 100;
 
-/// A Texture pads the luma rows of an odd width, and a stream does not.
-bool has_planes(const TextureDescription& frame) {
-  return frame.format.yuv && frame.format.yuv->halves_rows();
-}
-
-std::vector<TextureDescription> yuv_planes(const TextureDescription& frame) {
-  const Type type = frame.format.type;
-  const TextureDescription luma{type, "hw", {frame.extent.width, frame.extent.height}};
-  const Extent half{(frame.extent.width + 1) / 2, (frame.extent.height + 1) / 2};
-  if (frame.format.yuv->packing == Yuv::Packing::i420) {
-    return {luma, {type, "hw", half}, {type, "hw", half}};
-  }
-  return {luma, {type, "hwc", {.width = half.width, .height = half.height, .channels = 2}}};
-}
-
-/// As ffmpeg packs a frame: planes in turn, with no padding.
+/// As ffmpeg packs a frame: planes in turn, with no padding. A Texture pads an odd width.
 std::int64_t raw_frame_bytes(const TextureDescription& frame) {
-  if (!has_planes(frame)) return frame.dense_bytes();
   std::int64_t bytes = 0;
-  for (const TextureDescription& plane : yuv_planes(frame)) bytes += plane.dense_bytes();
+  for (const TextureDescription& plane : frame.arrays()) bytes += plane.dense_bytes();
   return bytes;
 }
 
 TextureView raw_frame_view(const void* data, const TextureDescription& frame) {
-  if (!has_planes(frame)) return {data, frame};
+  if (frame.arrays().size() == 1) return {data, frame};
   const char* next = static_cast<const char*>(data);
   std::vector<TextureView> planes;
-  for (const TextureDescription& plane : yuv_planes(frame)) {
+  for (const TextureDescription& plane : frame.arrays()) {
     planes.emplace_back(next, plane);
     next += plane.dense_bytes();
   }

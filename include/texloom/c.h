@@ -77,6 +77,11 @@ TexloomStatus texloom_texture_as(const TexloomTexture* texture, const char* form
 TexloomStatus texloom_texture_yuv(const char* format, const char* matrix, const char* range,
                                   const char* chroma, const TexloomTexture* const* planes,
                                   size_t count, TexloomTexture** texture);
+/** A sensor's frame of a `format` such as "rggb16", from its rows. `packing` and `demosaic` may be
+ * null, and `width` 0 unless the rows are padded. */
+TexloomStatus texloom_texture_sensor(const char* format, const char* packing, const char* demosaic,
+                                     const TexloomTexture* rows, int64_t width,
+                                     TexloomTexture** texture);
 TexloomDescription texloom_texture_description(const TexloomTexture* texture);
 /** The pointer or the handle that it lies in. */
 void* texloom_texture_data(const TexloomTexture* texture);

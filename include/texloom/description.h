@@ -91,6 +91,10 @@ struct TextureDescription {
 
   /// Lengths in the layout's order.
   std::vector<std::int64_t> shape() const;
+  /// The one array that holds a dense YUV or sensor's frame, and the arrays of its planes. Any
+  /// other texture is its own array.
+  TextureDescription array() const;
+  std::vector<TextureDescription> arrays() const;
   /// The strides of a texture with no gaps, and its size.
   Strides dense_strides() const;
   std::int64_t dense_bytes() const;

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "texloom/camera.h"
+#include "texloom/format.h"
 
 namespace texloom {
 
@@ -81,6 +82,14 @@ struct Flags {
 using Parameters = std::map<std::string, double, std::less<>>;
 /// Those that are a `Parameter`, or have the shape (images) or (images, channels).
 using Arrays = std::map<std::string, Array, std::less<>>;
+
+/// For a YUV format. Each defaults to a YUV source's. Otherwise `matrix` is required, the range is
+/// limited and the chroma is centred.
+struct ConvertOptions {
+  std::optional<Yuv::Matrix> matrix;
+  std::optional<Yuv::Range> range;
+  std::optional<Yuv::Chroma> chroma;
+};
 
 struct NormalizeOptions {
   Numbers mean = 0;

@@ -46,7 +46,8 @@ struct CompileOptions {
 class [[nodiscard]] Pipeline {
  public:
   /// To a type (`"float16"`), a channel order (`"rgb"`, `"gray"`) or a format (`"rgba16float"`).
-  Pipeline convert(std::string_view to) const;
+  /// A YUV format (`"nv12"`) ends the pipeline.
+  Pipeline convert(std::string_view to, const ConvertOptions& options = {}) const;
   /// `(x * scale - mean) / std`, as float32.
   Pipeline normalize(const NormalizeOptions& options = {}) const;
   /// The caller's own arithmetic, such as `"clamp(c * gain, 0, 1)"`, as float32.

@@ -94,10 +94,14 @@ class TextureView {
   static TextureView image(const detail::ImageBraces& memory);
   static TextureView array(const ArrayMemory& memory);
   /// A YUV frame from arrays with their own pitches, each with or without a leading `n`: `(y, uv)`
-  /// for nv12, nv21 and p010, `(y, u, v)` for i420, one `(h, w, 2)` array for yuyv and uyvy, or one
-  /// `(3h / 2, w)` array, of which `height` rows are the picture if a decoder padded it.
+  /// for nv12, nv21 and p010, `(y, u, v)` for a planar format, one `(h, w, 2)` array for yuyv and
+  /// uyvy, or one array of the planes in turn, such as `(3h / 2, w)`, of which `height` rows are
+  /// the picture if a decoder padded it.
   static TextureView yuv(const Yuv& yuv, std::span<const TextureView> arrays,
                          std::int64_t height = 0);
+  /// A sensor's frame from its rows: of samples, or with a packing of uint8. `width` counts its
+  /// pixels if the rows are padded.
+  static TextureView sensor(const Format& format, const TextureView& array, std::int64_t width = 0);
 
   /// These borrow a 2D texture, an array of them or a volume, and read its size and format from
   /// it. `channels` may be fewer than a texel has, or more for slices of four as in an `MPSImage`.

@@ -116,43 +116,51 @@ Format format_of(const Borrowed& array, const Meaning& meaning) {
   return *meaning.format;
 }
 
-/// The first array's rank tells whether the planes are those of a batch.
-TextureView view_yuv(nb::handle arrays, const Meaning& meaning, std::vector<Borrowed>& borrowed) {
-  static const std::array<std::array<Layout, 2>, 2> layouts = {{{"hw", "hwc"}, {"nhw", "nhwc"}}};
-  const Yuv& yuv = *meaning.format->yuv;
-  std::vector<TextureView> planes;
-  std::size_t batch_axes = 0;
-  for (const nb::handle array : is_sequence(arrays) ? nb::tuple(arrays) : nb::make_tuple(arrays)) {
-    const Borrowed& plane = borrowed.emplace_back(borrow(array, "texture", borrowed));
-    const std::size_t rank = plane.shape().size();
-    if (planes.empty() && rank > (yuv.halves_rows() ? 2 : 3)) batch_axes = 1;
-    if (rank < batch_axes + 2 || rank > batch_axes + 3) {
-      refuse("texture", "a plane of {} has {} or {} axes, got the shape {}", meaning.format->name(),
-             batch_axes + 2, batch_axes + 3, to_string(plane.shape()));
-    }
-    const Layout& layout = layouts[batch_axes][rank - batch_axes - 2];
-    planes.push_back(plane.view(format_of(plane, meaning).type, layout));
+TextureView view_sensor(const Borrowed& array, const Meaning& meaning) {
+  static const std::array<Layout, 2> layouts = {"hw", "nhw"};
+  const Format& format = *meaning.format;
+  const std::span<const std::int64_t> shape = array.shape();
+  const bool has_channel = shape.size() > 2 && shape.back() == 1;
+  const std::size_t rank = shape.size() - (has_channel ? 1 : 0);
+  if (rank < 2 || rank > 3 || (rank == 3 && !has_channel && shape.back() == 3)) {
+    refuse("texture", "a raw frame of {} has the shape (h, w) or (n, h, w), got {}", format.name(),
+           to_string(shape));
   }
-  return TextureView::yuv(yuv, planes, meaning.height);
+  const Layout layout =
+      has_channel ? Layout(fmt::format("{}c", layouts[rank - 2].name())) : layouts[rank - 2];
+  return TextureView::sensor(format, array.view(array.type, layout), meaning.width);
 }
 
 Meaning make_meaning(const Text& format, const Text& layout, std::optional<std::int64_t> channels,
                      const Text& matrix, const Text& range, const Text& chroma,
-                     std::optional<std::int64_t> height) {
-  Meaning meaning{.channels = channels.value_or(0), .height = height.value_or(0)};
+                     std::optional<std::int64_t> height, const Text& packing, const Text& demosaic,
+                     std::optional<std::int64_t> width) {
+  Meaning meaning{
+      .channels = channels.value_or(0), .height = height.value_or(0), .width = width.value_or(0)};
   if (format && matrix && Yuv::is_packing(*format)) {
-    meaning.format =
-        Yuv::parse(*format, *matrix, range.value_or("limited"), chroma.value_or("nearest"));
+    meaning.format = Yuv::parse(*format, *matrix, range.value_or(""), chroma.value_or("nearest"));
   } else if (format) {
     meaning.format = *format;
   }
+  if (packing || demosaic) {
+    if (!format || meaning.is_yuv())
+      refuse("texture",
+             "packing and demosaic need a sensor's format, such as rggb16 or r16, got {}",
+             format.value_or("none"));
+    meaning.format = Format::of_sensor(*format, packing.value_or(""), demosaic.value_or(""));
+  }
+  if (width && !meaning.is_sensor()) {
+    refuse("texture", "width needs a Bayer format or a packing, got {}", format.value_or("none"));
+  }
+  if (width && *width < 1) refuse("texture", "width must be positive, got {}", *width);
   if (layout) meaning.layout = *layout;
   if (!meaning.is_yuv() && (matrix || range || chroma || height)) {
     refuse("texture", "matrix, range, chroma and height need a YUV format, got {}",
            format.value_or("none"));
   }
-  if (meaning.is_yuv() && layout) {
-    refuse("texture", "a YUV format fixes its own layout, got layout {}", *layout);
+  if (meaning.format && meaning.format->is_decoded() && layout) {
+    refuse("texture", "a {} format fixes its own layout, got layout {}",
+           meaning.is_yuv() ? "YUV" : "sensor's", *layout);
   }
   if (height && *height < 1) refuse("texture", "height must be positive, got {}", *height);
   if (channels && !(layout && meaning.layout->is_slices4())) {
@@ -340,12 +348,47 @@ nb::object unwrap(nb::handle value) {
   return is_texture(value) ? nb::getattr(value, known().array_name) : nb::borrow(value);
 }
 
+nb::tuple planes_of(nb::handle value) {
+  const nb::object arrays = unwrap(value);
+  return is_sequence(arrays) ? nb::tuple(arrays) : nb::make_tuple(arrays);
+}
+
 const Meaning& meaning_of(nb::handle value, const Meaning& bare) {
   if (!is_texture(value)) return bare;
   return nb::cast<const Meaning&>(nb::getattr(value, known().meaning_name));
 }
 
+// The first array's rank tells whether the planes are those of a batch.
+TextureView view_yuv(std::span<const Borrowed> arrays, const Meaning& meaning,
+                     std::string_view role) {
+  static const std::array<std::array<Layout, 2>, 2> layouts = {{{"hw", "hwc"}, {"nhw", "nhwc"}}};
+  const Yuv& yuv = *meaning.format->yuv;
+  const bool is_interleaved =
+      yuv.packing == Yuv::Packing::yuyv || yuv.packing == Yuv::Packing::uyvy;
+  std::vector<TextureView> planes;
+  std::size_t batch_axes = 0;
+  for (const Borrowed& plane : arrays) {
+    const std::size_t rank = plane.shape().size();
+    if (planes.empty() && rank > (is_interleaved ? 3 : 2)) batch_axes = 1;
+    if (rank < batch_axes + 2 || rank > batch_axes + 3) {
+      refuse(role, "a plane of {} has {} or {} axes, got the shape {}", meaning.format->name(),
+             batch_axes + 2, batch_axes + 3, to_string(plane.shape()));
+    }
+    if (arrays.size() == 1 && !yuv.halves_columns() && rank == 3 && meaning.height == 0 &&
+        (plane.shape()[0] == 3 || plane.shape()[2] == 3)) {
+      refuse(role,
+             "the shape {} may be one frame of {} or a batch; give a frame as the tuple of its "
+             "planes, or a batch with height=",
+             to_string(plane.shape()), meaning.format->name());
+    }
+    const Layout& layout = layouts[batch_axes][rank - batch_axes - 2];
+    planes.push_back(plane.view(format_of(plane, meaning).type, layout));
+  }
+  return TextureView::yuv(yuv, planes, meaning.height);
+}
+
 TextureView view_as(Borrowed& array, const Meaning& meaning) {
+  if (meaning.is_sensor()) return view_sensor(array, meaning);
   if (array.is_native() && (meaning.channels > 0 || meaning.format)) {
     const std::int64_t channels =
         meaning.channels > 0 ? meaning.channels : channels_of(meaning.format->order);
@@ -370,7 +413,11 @@ TextureView view_of(nb::handle source, const Meaning& bare, std::vector<Borrowed
     borrowed.push_back(borrow(is_sequence(arrays) ? nb::object(arrays[0]) : arrays, "texture"));
     return *meaning.prepared;
   }
-  if (meaning.is_yuv()) return view_yuv(unwrap(source), meaning, borrowed);
+  if (meaning.is_yuv()) {
+    const nb::tuple planes = planes_of(source);
+    for (const nb::handle plane : planes) borrowed.push_back(borrow(plane, "texture", borrowed));
+    return view_yuv(std::span(borrowed).last(planes.size()), meaning, "texture");
+  }
   return view_as(borrowed.emplace_back(borrow(unwrap(source), "texture", borrowed)), meaning);
 }
 
@@ -412,11 +459,12 @@ void bind_arrays(nb::module_& module) {
       .def_prop_ro("dtype", [](const Description& self) { return dtype_name(self.format.type); })
       .def_prop_ro("format", [](const Description& self) { return self.format.name(); })
       .def_prop_ro("layout", [](const Description& self) { return self.layout.name(); })
+      .def_prop_ro("is_decoded", [](const Description& self) { return self.format.is_decoded(); })
       .def("__str__", &Description::to_string);
   const nb::class_<Meaning> meaning(module, "Meaning");
   const auto optional = nb::arg().none();
   module.def("make_meaning", make_meaning, optional, optional, optional, optional, optional,
-             optional, optional);
+             optional, optional, optional, optional, optional);
   module.def("describe", describe, Guarded());
   module.def("prepare", prepare, nb::arg(), optional, Guarded());
   module.def("wrap_memory", wrap_memory, nb::arg(), nb::arg(), optional, nb::arg(), optional,

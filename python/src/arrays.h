@@ -90,10 +90,12 @@ struct Meaning {
   std::optional<Layout> layout;
   std::int64_t channels = 0;
   std::int64_t height = 0;
+  std::int64_t width = 0;
   /// The copy that is read in place of the array.
   std::shared_ptr<const Texture> prepared;
 
   bool is_yuv() const { return format && format->yuv; }
+  bool is_sensor() const { return format && format->sensor; }
 };
 
 inline bool is_sequence(nb::handle value) {
@@ -102,10 +104,14 @@ inline bool is_sequence(nb::handle value) {
 
 /// The array of a `Texture`, or else `value` itself.
 nb::object unwrap(nb::handle value);
+/// The same as a tuple, of a YUV frame's planes or of the one array.
+nb::tuple planes_of(nb::handle value);
 /// The meaning of a `Texture`, or else `bare`.
 const Meaning& meaning_of(nb::handle value, const Meaning& bare);
 /// A native texture's channels, format and layout are its own unless `meaning` has others.
 TextureView view_as(Borrowed& array, const Meaning& meaning);
+TextureView view_yuv(std::span<const Borrowed> arrays, const Meaning& meaning,
+                     std::string_view role);
 /// Views a `Texture`, or an array that means `bare`, and adds its arrays to `borrowed`.
 TextureView view_of(nb::handle source, const Meaning& bare, std::vector<Borrowed>& borrowed);
 

@@ -80,9 +80,12 @@ Call::Call(const Arguments& arguments, const Meaning& bare, bool has_layer,
   if (!arguments.boxes.is_none()) add_boxes(arguments.boxes);
   if (!arguments.parameters.is_none()) add_parameters(arguments.parameters, compiled);
   if (arguments.out.is_none()) return;
-  if (meaning_of(arguments.out, {}).prepared) refuse("out", "a prepared texture is read-only");
-  out = borrow(unwrap(arguments.out), "out", inputs, Access::write);
-  if (out->is_native()) native_out = view_as(*out, meaning_of(arguments.out, {}));
+  out_meaning = meaning_of(arguments.out, {});
+  if (out_meaning.prepared) refuse("out", "a prepared texture is read-only");
+  out = unwrap(arguments.out);
+  for (const nb::handle array : planes_of(out))
+    outs.push_back(borrow(array, "out", inputs, Access::write));
+  if (outs.empty()) refuse_type("out", "expected an array", out);
 }
 
 void Call::add_frames(nb::handle source, const Meaning& bare) {
@@ -171,8 +174,7 @@ void Call::add_parameters(nb::handle mapping, const Signature* compiled) {
 }
 
 const Borrowed* Call::first_on_device() const {
-  if (out && !is_host(out->device)) return &*out;
-  for (const std::vector<Borrowed>* arrays : {&inputs, &numbers}) {
+  for (const std::vector<Borrowed>* arrays : {&outs, &inputs, &numbers}) {
     for (const Borrowed& array : *arrays) {
       if (!is_host(array.device)) return &array;
     }

@@ -57,7 +57,7 @@ struct Call {
   void for_each_array(const Visit& visit) const {
     for (const Borrowed& input : inputs) visit(input);
     for (const Borrowed& array : numbers) visit(array);
-    if (out) visit(*out);
+    for (const Borrowed& array : outs) visit(array);
   }
 
   /// What the first frame means.
@@ -70,9 +70,10 @@ struct Call {
   std::vector<Borrowed> inputs;
   /// Boxes, their layers and parameters. They may stay on the host without making the call block.
   std::vector<Borrowed> numbers;
-  std::optional<Borrowed> out;
-  /// A native texture states its own format, where an array takes the result's.
-  std::optional<TextureView> native_out;
+  /// `out`, less any `Texture` around it; and its one array, or its planes.
+  nb::object out;
+  std::vector<Borrowed> outs;
+  Meaning out_meaning;
 
  private:
   void add_frames(nb::handle source, const Meaning& bare);

@@ -102,7 +102,7 @@ constexpr std::size_t max_allocators = 256;
 }  // namespace
 
 Runner::Result::Result(Program bound, const std::optional<std::vector<std::int64_t>>& folded)
-    : program(std::move(bound)), shape(program.output_description().shape()) {
+    : program(std::move(bound)), shape(program.output_description().array().shape()) {
   const TextureDescription& output = program.output_description();
   if (!folded || output.extent.width != std::reduce(folded->begin(), folded->end(), std::int64_t{1},
                                                     std::multiplies())) {
@@ -113,12 +113,24 @@ Runner::Result::Result(Program bound, const std::optional<std::vector<std::int64
   shape.insert(row, folded->begin(), folded->end());
 }
 
-TextureView Runner::Result::target_in(const Borrowed& out) const {
+TextureView Runner::Result::target_in(Call& call) const {
   const TextureDescription& output = program.output_description();
+  Borrowed& out = call.outs.front();
+  if (!output.format.yuv) {
+    if (is_sequence(call.out)) refuse_type("out", "expected an array", call.out);
+    // A native texture states its own format, where an array takes the result's.
+    if (out.is_native()) return view_as(out, call.out_meaning);
+  } else if (call.out_meaning.is_yuv()) {
+    return view_yuv(call.outs, call.out_meaning, "out");
+  } else if (is_sequence(call.out)) {
+    return view_yuv(call.outs, {output.format}, "out");
+  }
   if (!holds(out.type, output.format.type) || !std::ranges::equal(out.shape(), shape)) {
     refuse("out", "expected {} of shape {}, got {} of shape {}", dtype_name(output.format.type),
            to_string(shape), dtype_name(out.type), to_string(out.shape()));
   }
+  if (output.format.yuv)
+    return view_yuv(call.outs, {.format = output.format, .height = output.extent.height}, "out");
   return out.view(output.format, output.layout, output.extent.channels, fold);
 }
 
@@ -181,7 +193,7 @@ nb::object Runner::run(Call& call, nb::handle stream, const Pipeline* steps) {
   for (const Borrowed& array : call.numbers) {
     require_reachable(array, device, call.options.boxes ? "boxes" : "parameters");
   }
-  if (call.out) require_reachable(*call.out, device, "out");
+  for (const Borrowed& array : call.outs) require_reachable(array, device, "out");
   RunOptions& options = call.options;
 
   const Borrowed* leader = call.first_on_device();
@@ -213,15 +225,14 @@ nb::object Runner::run(Call& call, nb::handle stream, const Pipeline* steps) {
   }
   // An array of pyopencl is made for a queue, where others are made for a device.
   const nb::object result =
-      call.out ? call.out->array
+      call.out ? call.out
       : model.handle
           ? model.framework->allocate_like(model.array, to_tuple(used.shape),
                                            dtype_name(program.output_description().format.type))
           : ordering.allocate(model, allocator_for(model, used.shape));
-  const TextureView target = call.native_out ? *call.native_out
-                             : call.out      ? used.target_in(*call.out)
-                                             : TextureView(address_of(*model.framework, result),
-                                                           program.output_description(), model.device);
+  const TextureView target = call.out ? used.target_in(call)
+                                      : TextureView(address_of(*model.framework, result),
+                                                    program.output_description(), model.device);
   nb::object scratch;
   const std::int64_t bytes = program.workspace_bytes();
   if (bytes > 0 && leader != nullptr && ordering.is_current(*leader)) {
@@ -233,8 +244,8 @@ nb::object Runner::run(Call& call, nb::handle stream, const Pipeline* steps) {
 
   const bool adopts = !call.out && !model.framework->adopt.is_none();
   const bool stages = target.device() != device || !lies_on_device;
-  if (call.out && !call.out->framework->before_write.is_none()) {
-    call.out->framework->before_write(result);
+  for (const Borrowed& array : call.outs) {
+    if (!array.framework->before_write.is_none()) array.framework->before_write(array.array);
   }
   without_gil([&] {
     stages ? program.run_from_host(call.frames, target, options)

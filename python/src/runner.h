@@ -33,7 +33,7 @@ class Runner {
   struct Result {
     Result(Program bound, const std::optional<std::vector<std::int64_t>>& folded);
 
-    TextureView target_in(const Borrowed& out) const;
+    TextureView target_in(Call& call) const;
 
     Program program;
     std::vector<std::int64_t> shape;

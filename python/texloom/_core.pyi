@@ -29,6 +29,8 @@ class Parameter:
 
 class Description:
     @property
+    def is_decoded(self) -> bool: ...
+    @property
     def shape(self) -> tuple[int, ...]: ...
     @property
     def dtype(self) -> str: ...
@@ -50,6 +52,9 @@ def make_meaning(
     range: str | None,
     chroma: str | None,
     height: int | None,
+    packing: str | None,
+    demosaic: str | None,
+    width: int | None,
     /,
 ) -> Meaning: ...
 def describe(texture: object, /) -> Description: ...

@@ -18,10 +18,13 @@ from texloom._steps import (
     SamplerFilter,
     SamplerLike,
     Units,
+    YuvChroma,
+    YuvMatrix,
+    YuvRange,
 )
 
 def convert(
-    source: Any, to: Any, *, out: Any = None, device: Any = None, stream: Any = None
+    source: Any, to: Any, *, matrix: YuvMatrix | None = None, range: YuvRange | None = None, chroma: YuvChroma | None = None, out: Any = None, device: Any = None, stream: Any = None
 ) -> Any: ...
 def crop(
     source: Any,

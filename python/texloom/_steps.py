@@ -25,6 +25,9 @@ ResizeLike = Literal["opencv", "torch", "pillow"]
 SamplerFilter = Literal["nearest", "linear", "cubic"]
 SamplerLike = Literal["opencv", "torch"]
 Units = Literal["index", "texel", "normalized", "grid", "grid_corners"]
+YuvChroma = Literal["nearest", "center", "left", "topleft"]
+YuvMatrix = Literal["bt601", "bt709", "bt2020"]
+YuvRange = Literal["limited", "full"]
 
 
 def _layer(step: str, layer: ArrayLike | None) -> ArrayLike | None:
@@ -49,11 +52,14 @@ class Steps:
     def _append(self: Self, step: str, arguments: dict[str, Any], **converted: Any) -> Self:
         raise NotImplementedError
 
-    def convert(self: Self, to: Any) -> Self:
+    def convert(self: Self, to: Any, *, matrix: YuvMatrix | None = None, range: YuvRange | None = None, chroma: YuvChroma | None = None) -> Self:
         """Converts to a type ("float16"), a channel order ("rgb", "gray") or a format ("rgba8").
 
         The type may also be one of NumPy or PyTorch. A store to integers rounds half to even and
         saturates; a store to floats never clamps.
+
+        A YUV format ("nv12") ends the pipeline. Its `matrix`, `range` and `chroma` default to a YUV
+        source's. Otherwise `matrix` is required, and the others are "limited" and "center".
         """
         return self._append("convert", locals(), to=type_name(to))
 

@@ -2,25 +2,33 @@ from __future__ import annotations
 
 import copy
 import functools
+from collections.abc import Callable
 from typing import Any, Literal
 
 from texloom import _core, _pillow
 from texloom._checks import optional_integer, optional_text
+from texloom._steps import YuvChroma, YuvMatrix, YuvRange
+
+
+#: A Texture's options, in the order in which the library takes them, and the check of each.
+_OPTIONS: dict[str, Callable[[str, str, Any], Any]] = {
+    "format": optional_text,
+    "layout": optional_text,
+    "channels": optional_integer,
+    "matrix": optional_text,
+    "range": optional_text,
+    "chroma": optional_text,
+    "height": optional_integer,
+    "packing": optional_text,
+    "demosaic": optional_text,
+    "width": optional_integer,
+}
 
 
 @functools.lru_cache(maxsize=256, typed=True)
-def _meaning(
-    format: Any, layout: Any, channels: Any, matrix: Any, range: Any, chroma: Any, height: Any
-) -> _core.Meaning:
-    return _core.make_meaning(
-        optional_text("texture", "format", format),
-        optional_text("texture", "layout", layout),
-        optional_integer("texture", "channels", channels),
-        optional_text("texture", "matrix", matrix),
-        optional_text("texture", "range", range),
-        optional_text("texture", "chroma", chroma),
-        optional_integer("texture", "height", height),
-    )
+def _meaning(*options: Any) -> _core.Meaning:
+    checks = zip(_OPTIONS.items(), options, strict=True)
+    return _core.make_meaning(*(check("texture", name, value) for (name, check), value in checks))
 
 
 class Texture:
@@ -30,15 +38,20 @@ class Texture:
         array: A NumPy, PyTorch, CuPy or pyopencl array, a pyopencl image, a CuPy `CUDAarray`, a
             Pillow image, or anything with DLPack, the buffer protocol or
             `__cuda_array_interface__`. A YUV frame may be a tuple of planes.
-        format: Such as "bgr8", "rgba8unorm-srgb", "rg16float" or "nv12". By default, the array's
-            type with channels of no known order, or what an OpenCL or Pillow image says.
+        format: Such as "bgr8", "rgba8unorm-srgb", "rg16float", "nv12" or "rggb8". By default,
+            the array's type with channels of no known order, or what an OpenCL or Pillow image
+            says.
         layout: The axes, in the letters n, d, h, w and c, or "slices4". By default "w", "hw",
             "hwc" or "nhwc", by rank.
         channels: How many channels a "slices4" array holds.
         matrix: The colour matrix of a YUV format, which must have one.
-        range: The range of a YUV format; "limited" by default.
+        range: The range of a YUV format; "limited" by default, or "full" for a "yuvj" name.
         chroma: How a YUV format's chroma is read; "nearest" by default.
         height: The picture's rows, in a single YUV array that a decoder padded.
+        packing: How a sensor's counts of 10 or 12 bits lie in rows of uint8. The format is then
+            "r16", or a Bayer one of 16 bits.
+        demosaic: For a Bayer format; "bilinear" by default.
+        width: The picture's pixels in a row, if a sensor's rows are padded.
     """
 
     __slots__ = ("_description", "_is_prepared", "_meaning", "_options", "array")
@@ -53,14 +66,17 @@ class Texture:
         layout: str | None = None,
         *,
         channels: int | None = None,
-        matrix: Literal["bt601", "bt709", "bt2020"] | None = None,
-        range: Literal["limited", "full"] | None = None,
-        chroma: Literal["nearest", "center", "left"] | None = None,
+        matrix: YuvMatrix | None = None,
+        range: YuvRange | None = None,
+        chroma: YuvChroma | None = None,
         height: int | None = None,
+        packing: Literal["mipi10", "mipi12", "genicam10p", "genicam12p"] | None = None,
+        demosaic: Literal["bilinear", "malvar"] | None = None,
+        width: int | None = None,
     ) -> None:
         self.array = array
         self._is_prepared = False
-        self._options = (format, layout, channels, matrix, range, chroma, height)
+        self._options = (format, layout, channels, matrix, range, chroma, height, packing, demosaic, width)
         options = self._options
         if (image := _image_of(self)) is not None:
             options = (_pillow.FORMATS.get(image.mode), *options[1:])
@@ -83,7 +99,7 @@ class Texture:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """The lengths of the axes; for YUV, those of the RGB image that it decodes to."""
+        """The lengths of the axes; for YUV or a raw frame, those of the image that it decodes to."""
         return self._description.shape
 
     def prepare(self, device: Any = None) -> Texture:
@@ -102,8 +118,7 @@ class Texture:
         return f"<Texture {self._description}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        names = ("format", "layout", "channels", "matrix", "range", "chroma", "height")
-        return {"array": self.array, **dict(zip(names, self._options, strict=True))}
+        return {"array": self.array, **dict(zip(_OPTIONS, self._options, strict=True))}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Texture.__init__(self, **state)

@@ -62,6 +62,8 @@ def apply(
         raise ValueError("[dask] the shape is unknown; call compute_chunk_sizes() first")
     source = Texture(_stand_in(array), format, layout)
     result = _output(pipeline, source)
+    if source._description.is_decoded or result.is_decoded:
+        raise ValueError("[dask] YUV and raw frames cannot run in chunks")
     if "slices4" in (source.layout, result.layout):
         raise ValueError("[dask] the layout slices4 cannot run in chunks")
 

@@ -16,7 +16,7 @@ namespace {
 /// A bare type stands for any format of that type, and a format for a bare type's.
 bool fits(const Format& given, const Format& expected) {
   if (given == expected) return true;
-  if (given.yuv || expected.yuv) return false;
+  if (given.is_decoded() || expected.is_decoded()) return false;
   return given == Format(expected.type) ||
          (expected.order == Order::unknown && given.type == expected.type &&
           given.encoding == expected.encoding);
@@ -45,11 +45,17 @@ bool is_same_memory(const TextureView& a, const TextureView& b) {
   return same_start && have_same_strides(a, b);
 }
 
-void check_target(const Schedule& schedule, const Call& call) {
-  const Footprint written(call.target, 0);
+void check_target(const Schedule& schedule, const Call& call, int plane) {
+  const Footprint written(call.target, plane);
   const Device& device = call.target.device();
   if (call.target.prepared() != nullptr) refuse("out", "a prepared texture is read-only");
-  if (!written.is_distinct()) {
+  // The planes within one array lie between each other.
+  bool shares_bytes = false;
+  for (int other = 0; other < plane && plane < std::ssize(call.target.description().arrays());
+       ++other) {
+    shares_bytes |= written.overlaps({call.target, other});
+  }
+  if (!written.is_distinct() || shares_bytes) {
     refuse("out", "each sample needs memory of its own, got strides under which some share it");
   }
   for (const TextureView& source : call.sources) {
@@ -113,7 +119,8 @@ void check_call(const Executable& executable, const Call& call, Reach reach,
   // Ordering a stream after itself only refuses one of another device.
   device.order(call.stream, call.stream);
   if (executable.output().extent.samples() == 0) return;
-  check_target(executable.schedule(), call);
+  for (int plane = 0; plane < plane_count(call.target); ++plane)
+    check_target(executable.schedule(), call, plane);
   if (call.workspace) check_workspace(executable, call, *call.workspace, workspace_bytes);
 }
 
@@ -131,9 +138,10 @@ void refuse_other(std::string_view role, const TextureDescription& given,
                   const TextureDescription& compiled) {
   const bool prints_alike = given.to_string() == compiled.to_string();
   refuse(role, "the program was compiled for {}, got {}{}", compiled.to_string(), given.to_string(),
-         !prints_alike      ? ""
-         : given.format.yuv ? " with another matrix, range or chroma"
-                            : " with another number of channels");
+         !prints_alike                                   ? ""
+         : given.format.yuv                              ? " with another matrix, range or chroma"
+         : given.format.sensor || compiled.format.sensor ? " with another packing or demosaic"
+                                                         : " with another number of channels");
 }
 
 void check_place(std::string_view role, const TextureView& view, const Device& device,
@@ -165,7 +173,7 @@ void check_memory(std::string_view role, const TextureView& view) {
   for (int plane = 0; plane < plane_count(view); ++plane) {
     const Footprint footprint(view, plane);
     if (!footprint.is_sample_aligned()) {
-      const Type type = view.description().format.type;
+      const Type type = plane_type(view.description().format);
       refuse(role, "on {}, the address and strides of {} must be multiples of {} bytes",
              view.device().name(), name_of(type), size_of(type));
     }
@@ -184,7 +192,8 @@ bool have_same_strides(const TextureView& a, const TextureView& b) {
   const TextureDescription& second = b.description();
   const bool is_sliced = first.layout.is_slices4();
   if (first.extent != second.extent || size_of(first.format.type) != size_of(second.format.type) ||
-      first.format.yuv || second.format.yuv || is_sliced != second.layout.is_slices4()) {
+      first.format.is_decoded() || second.format.is_decoded() ||
+      is_sliced != second.layout.is_slices4()) {
     return false;
   }
   if (is_sliced && first.extent.channels > 4 && a.strides().slice != b.strides().slice) {

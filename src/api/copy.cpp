@@ -20,31 +20,12 @@ struct Bytes {
   std::int64_t count = 0;
 };
 
-/// Where a YUV frame starts, if its planes follow each other as in a Texture.
-std::optional<std::int64_t> dense_yuv_start(const TextureView& view) {
-  const Plane& luma = view.planes()[0];
-  const TextureView dense(luma.data, view.description(), view.device());
-  const std::int64_t start = luma.offset - dense.planes()[0].offset;
-  for (int index = 0; index < 3; ++index) {
-    const Plane& plane = view.planes()[index];
-    if (plane.data != luma.data || plane.offset != start + dense.planes()[index].offset ||
-        !detail::have_same_strides(detail::plane_view(view, index),
-                                   detail::plane_view(dense, index))) {
-      return std::nullopt;
-    }
-  }
-  return start;
-}
-
 /// The bytes of `view`, if they have no gaps and are those of `other` in the same order.
 std::optional<Bytes> mirrored_bytes(const TextureView& view, const TextureView& other) {
   const TextureDescription& description = view.description();
   if (description.format.yuv) {
     const std::optional<std::int64_t> start = dense_yuv_start(view);
-    if (!start || description.format != other.description().format ||
-        description.extent.width % 2 != 0) {
-      return std::nullopt;
-    }
+    if (!start || description.format != other.description().format) return std::nullopt;
     return Bytes{*start, description.dense_bytes()};
   }
   const Footprint footprint(view, 0);
@@ -100,6 +81,7 @@ void check_sides(const TextureView& from, const TextureView& to) {
   const TextureDescription& target = to.description();
   if (source.format.type != target.format.type || source.extent != target.extent ||
       from.planes().size() != to.planes().size() ||
+      plane_type(source.format) != plane_type(target.format) ||
       plane_extent(source, 1) != plane_extent(target, 1)) {
     refuse("copy", "expected textures of one type and extent, got {} and {}", source.to_string(),
            target.to_string());
@@ -123,7 +105,7 @@ void copy(const TextureView& from, const TextureView& to, const Stream& stream) 
   device.order(used, used);
   if (from.device() != to.device() && transfer(from, to, used)) return;
   for (int plane = 0; plane < std::ssize(from.planes()); ++plane) {
-    move_samples(detail::plane_view(from, plane), detail::plane_view(to, plane), device, used);
+    move_samples(plane_view(from, plane), plane_view(to, plane), device, used);
   }
 }
 

@@ -117,6 +117,8 @@ exports::Manifest texture_form(const detail::Executable& executable, gpu::Langua
     refuse("export", "the texture form does not serve {}; use the buffer form",
            argument.name[0] == '@' ? "an array for a parameter" : argument.name);
   }
+  if (executable.output().format.yuv)
+    refuse("export", "the texture form does not serve a YUV output; use the buffer form");
   const plan::Plan plan = detail::make_plan(inputs.run(), {.names_lenses = true});
   const std::vector<plan::PassSizes> sizes =
       plan.bind(inputs.run()).value_or(plan::Values()).passes;

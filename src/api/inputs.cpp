@@ -32,8 +32,8 @@ void validate_argument(const plan::Argument& argument, bool has_points) {
   const TextureDescription& array = argument.description;
   array.validate();
   const Type type = array.format.type;
-  const bool is_plain =
-      array.format.encoding == Encoding::plain && !array.format.yuv && !array.layout.is_slices4();
+  const bool is_plain = array.format.encoding == Encoding::plain && !array.format.is_decoded() &&
+                        !array.layout.is_slices4();
   if (argument.name == "boxes") {
     if (!is_plain || type == Type::boolean || array.layout != Layout("wc") ||
         array.extent.channels != 4) {

@@ -1,6 +1,6 @@
 #include "api/lowering.h"
 
-#include "steps/step.h"
+#include "steps/steps.h"
 
 namespace texloom::detail {
 
@@ -10,6 +10,7 @@ plan::Plan make_plan(const plan::Run& run, const plan::PlanOptions& options) {
     --whole_frames;
   }
   plan::Planner planner(run, options);
+  if (steps::keep_yuv(run.steps, run.sources[0].format)) planner.keep_yuv();
   for (std::size_t index = 0; index <= run.steps.size(); ++index) {
     if (index == whole_frames && run.find("boxes") != nullptr) planner.take_boxes();
     if (index == run.steps.size()) break;

@@ -28,6 +28,7 @@ bool is_box(const TextureView& view, int index) {
 
 /// Whether its pixels are the texture's.
 bool has_own_pixels(const TextureView& view) {
+  if (view.description().format.is_decoded()) return false;
   const Plane& plane = view.planes()[0];
   const Native& native = *plane.native;
   const TexelFormat& texel = native.shape.texel;
@@ -40,10 +41,20 @@ bool has_own_pixels(const TextureView& view) {
           (description.layout.is_slices4() && plane.strides.slice == native.shape.layer_bytes()));
 }
 
+bool is_whole_texture(const TextureView& view) {
+  if (!has_own_pixels(view)) return false;
+  const Extent& extent = view.description().extent;
+  const NativeShape& shape = view.planes()[0].native->shape;
+  return extent.samples() / extent.channels * ceil_div(extent.channels, 4) ==
+         shape.width * shape.height * shape.layers;
+}
+
 bool is_read_in_place(const TextureView& source, const Schedule& schedule, const Call& call) {
   if (!is_native(source)) return true;
   const Native* first = source.planes()[0].native.get();
-  if (first != nullptr && first->has_slow_taps && schedule.gathers_every_texel()) return false;
+  if (schedule.splits_planes() ||
+      (first != nullptr && first->has_slow_taps && schedule.gathers_every_texel()))
+    return false;
   for (int index = 0; index < std::ssize(source.planes()); ++index) {
     const Plane& plane = source.planes()[index];
     if (!plane.native || !plane.native->is_read_by_kernels || !is_box(source, index) ||
@@ -51,12 +62,14 @@ bool is_read_in_place(const TextureView& source, const Schedule& schedule, const
       return false;
     }
   }
-  return call.sources.size() == 1 && (source.description().format.yuv || has_own_pixels(source));
+  return call.sources.size() == 1 &&
+         (source.description().format.is_decoded() || has_own_pixels(source));
 }
 
 // More than four channels are written one by one, and only a surface takes a part of a texel. The
 // pass that clears a last slice's padding would take its channels for whole texels.
 bool is_written_in_place(const TextureView& target) {
+  if (target.description().format.yuv) return !is_native(target);
   const Native* native = target.planes()[0].native.get();
   return native == nullptr ||
          (native->is_written_by_kernels && is_box(target, 0) && has_own_pixels(target) &&
@@ -136,8 +149,7 @@ void run_through_buffers(const Executable& executable, const Call& call,
   if (executable.output().extent.samples() == 0) return;
   const bool keeps_sources =
       is_read_in_place(call.sources[0], executable.schedule(), call) && call.sources.size() == 1;
-  const Plane& written = call.target.planes()[0];
-  const Native* mirrored = is_written_in_place(call.target) ? nullptr : written.native.get();
+  const bool keeps_target = is_written_in_place(call.target);
 
   Mirrors mirrors;
   for (const TextureView& source : call.sources.first(keeps_sources ? 0 : call.sources.size())) {
@@ -147,14 +159,9 @@ void run_through_buffers(const Executable& executable, const Call& call,
     if (list != nullptr) mirrors.add(*list);
   }
   std::size_t filled = mirrors.all().size();
-  if (mirrored != nullptr) {
+  if (!keeps_target) {
     mirrors.add(call.target);
-    const Extent& extent = call.target.description().extent;
-    const NativeShape& shape = mirrored->shape;
-    const bool is_whole = has_own_pixels(call.target) &&
-                          extent.samples() / extent.channels * ceil_div(extent.channels, 4) ==
-                              shape.width * shape.height * shape.layers;
-    if (!is_whole) filled = mirrors.all().size();
+    if (!is_whole_texture(call.target)) filled = mirrors.all().size();
   }
 
   Backend& backend = executable.device().backend();
@@ -171,18 +178,21 @@ void run_through_buffers(const Executable& executable, const Call& call,
   for (const TextureView& source : call.sources) {
     sources.push_back(keeps_sources ? source : mirrors.stand_in(source, memory));
   }
-  const TextureView target = mirrored ? mirrors.stand_in(call.target, memory) : call.target;
+  const TextureView target = keeps_target ? call.target : mirrors.stand_in(call.target, memory);
   Call staged{sources, target, call.arguments, call.parameters, call.stream, call.workspace};
   std::deque<TextureView> lists;
   for (const TextureView*& list : staged.arguments) {
     if (list != nullptr) list = &lists.emplace_back(mirrors.stand_in(*list, memory));
   }
   executable.run(staged, workspace);
-  if (mirrored != nullptr) {
-    if (has_own_pixels(call.target)) {
-      zero_unused_components(target, mirrored->shape.texel.components, call.stream);
-    }
-    send(*mirrors.find(written), Towards::texture);
+  if (!keeps_target && has_own_pixels(call.target)) {
+    zero_unused_components(target, call.target.planes()[0].native->shape.texel.components,
+                           call.stream);
+  }
+  for (const Mirrors::Mirror& mirror : mirrors.all()) {
+    const bool is_target =
+        std::ranges::count(call.target.planes(), mirror.native->object, &Plane::data) > 0;
+    if (!keeps_target && is_target) send(mirror, Towards::texture);
   }
   lease.memory().used_on(stream);
 }

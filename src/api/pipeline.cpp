@@ -18,6 +18,13 @@ void check_length(std::size_t count) {
     refuse("pipeline", "there may be up to {} steps, got {}", max_steps, count);
 }
 
+void check_order(const std::vector<StepPointer>& before, const detail::Step& next) {
+  if (before.empty() || before.back()->place() != steps::Place::last) return;
+  refuse(next.name(),
+         "a YUV output ends a pipeline, so no step may follow convert to YUV; put {} before it",
+         next.name());
+}
+
 bool same_step(const StepPointer& a, const StepPointer& b) {
   if (a == b) return true;
   const auto value = &OptionValues::value_type::second;
@@ -27,8 +34,8 @@ bool same_step(const StepPointer& a, const StepPointer& b) {
 
 }  // namespace
 
-Pipeline Pipeline::convert(std::string_view to) const {
-  return with(make_step(steps::Convert{std::string(to)}));
+Pipeline Pipeline::convert(std::string_view to, const ConvertOptions& options) const {
+  return with(make_step(steps::Convert{options, std::string(to)}));
 }
 
 Pipeline Pipeline::normalize(const NormalizeOptions& options) const {
@@ -106,6 +113,7 @@ Pipeline Pipeline::append(std::string_view step, const OptionValues& options) co
 
 Pipeline Pipeline::append(const Pipeline& next) const {
   check_length(steps_.size() + next.steps_.size());
+  if (!next.steps_.empty()) check_order(steps_, *next.steps_.front());
   Pipeline joined = *this;
   joined.steps_.insert(joined.steps_.end(), next.steps_.begin(), next.steps_.end());
   return joined;
@@ -134,6 +142,7 @@ bool Pipeline::has_structure_of(const Pipeline& other) const {
 
 Pipeline Pipeline::with(StepPointer step) const {
   check_length(steps_.size() + 1);
+  check_order(steps_, *step);
   Pipeline longer = *this;
   longer.steps_.push_back(std::move(step));
   return longer;

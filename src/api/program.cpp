@@ -16,8 +16,9 @@ using detail::Reach;
 
 void run_checked(const Executable& own, std::span<const TextureView> frames,
                  const TextureView& target, const RunOptions& options, Reach reach) {
-  if (const auto& native = target.planes()[0].native; native && !native->protection.empty()) {
-    refuse("out", "the texture cannot be written: {}", native->protection);
+  for (const Plane& plane : target.planes()) {
+    if (!plane.native || plane.native->protection.empty()) continue;
+    refuse("out", "the texture cannot be written: {}", plane.native->protection);
   }
   std::optional<Executable> other;
   if (!own.serves(frames, options)) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/arithmetic.h"
+#include "core/planes.h"
 
 namespace texloom::detail {
 namespace {
@@ -25,24 +26,16 @@ std::pair<Strides, std::int64_t> aligned_strides(const TextureDescription& textu
 
 /// From this pass on, each image follows from one image of the pass before, so that a part of the
 /// batch can go through all of them by itself.
-std::size_t first_divisible(const plan::Plan& plan, std::span<const plan::PassSizes> sizes) {
-  std::size_t first = plan.passes.size();
-  while (first > 0) {
+std::size_t first_divisible(const plan::Plan& plan, std::span<const plan::PassSizes> sizes,
+                            std::size_t start, std::size_t end) {
+  std::size_t first = end;
+  while (first > start) {
     const plan::Pass& pass = plan.passes[first - 1].pass;
     if (std::ranges::any_of(pass.operands, [](const auto& each) { return !each.slot; })) break;
     --first;
     if (pass.layer || sizes[first].source.batch != sizes[first].target.batch) break;
   }
   return first;
-}
-
-TextureView some_images(const TextureView& view, plan::Images images) {
-  std::array<Plane, 3> planes;
-  std::ranges::copy(view.planes(), planes.begin());
-  for (Plane& plane : planes) plane.offset += images.first * plane.strides.image;
-  TextureDescription description = view.description();
-  description.extent.batch = images.count;
-  return {std::span(planes).first(view.planes().size()), description, view.device()};
 }
 
 /// The components of the last slice of each image of `output` that no channel uses.
@@ -58,17 +51,9 @@ TextureView slice_padding_of(const TextureView& output, const TextureDescription
 Schedule::Schedule(const plan::Plan& plan, std::vector<plan::PassSizes> sizes,
                    const Prepare& prepare)
     : sizes_(std::move(sizes)), output_(plan.output(sizes_)) {
-  const std::size_t divisible = first_divisible(plan, sizes_);
   stages_.reserve(sizes_.size() + 1);
-  for (std::size_t index = 0; index < divisible; ++index) {
-    add_stage(plan, index, {0, sizes_[index].target.batch});
-  }
-  if (divisible < sizes_.size()) {
-    for (const plan::Images images : plan::similar_images(std::span(sizes_).subspan(divisible))) {
-      for (std::size_t index = divisible; index < sizes_.size(); ++index) {
-        add_stage(plan, index, images);
-      }
-    }
+  for (std::size_t first = 0, last = 0; last < sizes_.size(); ++last) {
+    if (plan.passes[last].writes_output) add_chain(plan, std::exchange(first, last + 1), last + 1);
   }
   if (plan.slice_padding) {
     const Extent& extent = output_.extent;
@@ -86,10 +71,28 @@ Schedule::Schedule(const plan::Plan& plan, std::vector<plan::PassSizes> sizes,
   lay_out_workspace();
 }
 
+void Schedule::add_chain(const plan::Plan& plan, std::size_t first, std::size_t end) {
+  const std::size_t divisible = first_divisible(plan, sizes_, first, end);
+  for (std::size_t index = first; index < divisible; ++index) {
+    add_stage(plan, index, {0, sizes_[index].target.batch});
+  }
+  if (divisible == end) return;
+  for (const plan::Images images :
+       plan::similar_images(std::span(sizes_).first(end).subspan(divisible))) {
+    for (std::size_t index = divisible; index < end; ++index) add_stage(plan, index, images);
+  }
+}
+
 void Schedule::add_stage(const plan::Plan& plan, std::size_t index, plan::Images images) {
-  auto pass = std::make_shared<plan::Pass>(sized(plan.passes[index].pass, sizes_[index], images));
-  Stage stage{index, images, pass};
-  if (const std::optional<std::size_t>& source = plan.passes[index].source) {
+  const plan::PlannedPass& planned = plan.passes[index];
+  auto pass = std::make_shared<plan::Pass>(sized(planned.pass, sizes_[index], images));
+  Stage stage{.index = index,
+              .images = images,
+              .pass = pass,
+              .writes_output = planned.writes_output,
+              .source_planes = planned.source_planes,
+              .target_planes = planned.target_planes};
+  if (const std::optional<std::size_t>& source = planned.source) {
     std::size_t latest = stages_.size() - 1;
     while (stages_[latest].index != *source) --latest;
     stage.source = latest;
@@ -109,7 +112,7 @@ void Schedule::lay_out_workspace() {
   for (std::size_t i = 0; i < stages_.size(); ++i) {
     Stage& stage = stages_[i];
     if (stage.kernel) scratch = std::max(scratch, stage.kernel->scratch_bytes());
-    if (writes_output(stage)) continue;
+    if (stage.writes_output) continue;
     std::tie(stage.target.strides, stage.bytes) = aligned_strides(stage.pass->target.texture);
     order.push_back(i);
   }
@@ -164,9 +167,36 @@ TextureView Schedule::target_of(const Stage& stage, const Call& call, Address wo
                                 const Device& device) const {
   const TextureDescription& texture = stage.pass->target.texture;
   if (stage.index == sizes_.size()) return slice_padding_of(call.target, texture);
-  if (writes_output(stage)) return some_images(call.target, stage.images);
+  if (!stage.target_planes.empty())
+    return some_images(planes_as_channels(call.target, stage.target_planes), stage.images.first,
+                       stage.images.count);
+  if (stage.writes_output) return some_images(call.target, stage.images.first, stage.images.count);
   const Plane plane{workspace.data, workspace.offset + stage.target.offset, stage.target.strides};
   return {{&plane, 1}, texture, device};
+}
+
+std::span<const TextureView> Schedule::sources_of(const Stage& stage, const Call& call,
+                                                  Address workspace, const Device& device,
+                                                  std::vector<TextureView>& views) const {
+  const plan::Pass& pass = *stage.pass;
+  std::span<const TextureView> sources = call.sources;
+  if (stage.source) {
+    sources = views = {target_of(stages_[*stage.source], call, workspace, device)};
+  } else if (!stage.source_planes.empty()) {
+    for (const TextureView& frame : sources)
+      views.push_back(planes_as_channels(frame, stage.source_planes));
+    sources = views;
+  }
+  if (!pass.separate_sources) {
+    if (sources[0].description().extent.batch == pass.source.texture.extent.batch) return sources;
+    return views = {some_images(sources[0], stage.images.first, stage.images.count)};
+  }
+  if (sizes_[0].frames.empty()) return sources.subspan(stage.images.first, stage.images.count);
+  std::vector<TextureView> frames;
+  for (std::int64_t i = 0; i < pass.images(); ++i) {
+    frames.push_back(sources[sizes_[0].frames[stage.images.first + i]]);
+  }
+  return views = std::move(frames);
 }
 
 void Schedule::run(const Call& call, const OperandSources& operands,
@@ -176,28 +206,15 @@ void Schedule::run(const Call& call, const OperandSources& operands,
     if (!stage.kernel) continue;
     const plan::Pass& pass = *stage.pass;
     const bool pads = stage.index == sizes_.size();
-    const bool is_whole = stage.index + 1 == sizes_.size() && pass.images() == output_.extent.batch;
+    const bool is_whole = stage.writes_output && !pads && stage.target_planes.empty() &&
+                          pass.images() == output_.extent.batch;
     std::optional<TextureView> part;
     if (!is_whole) part = target_of(stage, call, workspace, device);
     const TextureView& target = part ? *part : call.target;
 
-    std::span<const TextureView> sources = pads ? std::span(&target, 1) : call.sources;
-    std::optional<TextureView> source;
-    std::vector<TextureView> frames;
-    if (stage.source) {
-      sources = {&source.emplace(target_of(stages_[*stage.source], call, workspace, device)), 1};
-    }
-    if (pass.separate_sources && !sizes_[0].frames.empty()) {
-      for (std::int64_t i = 0; i < pass.images(); ++i) {
-        frames.push_back(sources[sizes_[0].frames[stage.images.first + i]]);
-      }
-      sources = frames;
-    } else if (pass.separate_sources) {
-      sources = sources.subspan(stage.images.first, stage.images.count);
-    } else if (sources[0].description().extent.batch != pass.source.texture.extent.batch) {
-      source = some_images(sources[0], stage.images);
-      sources = {&*source, 1};
-    }
+    std::vector<TextureView> kept;
+    const std::span<const TextureView> sources =
+        pads ? std::span(&target, 1) : sources_of(stage, call, workspace, device, kept);
 
     std::array<const TextureView*, plan::max_operands> views{};
     for (std::size_t i = 0; i < pass.operands.size(); ++i) {

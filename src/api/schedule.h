@@ -52,6 +52,8 @@ class Schedule {
   std::int64_t workspace_bytes() const { return workspace_bytes_; }
   /// Whether each output pixel depends on the source pixel at its position alone.
   bool works_in_place() const;
+  /// Whether its passes read and write single planes of YUV.
+  bool splits_planes() const { return !stages_[0].source_planes.empty(); }
   /// Whether it starts with a gather that blends, and has about as many results as texels.
   bool gathers_every_texel() const;
   std::int64_t held_bytes() const;
@@ -76,13 +78,22 @@ class Schedule {
     std::int64_t bytes = 0;
     /// The last stage that reads its target.
     std::size_t last_use = 0;
+    /// As in `PlannedPass`.
+    bool writes_output = true;
+    std::vector<int> source_planes;
+    std::vector<int> target_planes;
   };
 
+  void add_chain(const plan::Plan& plan, std::size_t first, std::size_t end);
   void add_stage(const plan::Plan& plan, std::size_t index, plan::Images images);
   void lay_out_workspace();
-  bool writes_output(const Stage& stage) const { return stage.index + 1 >= sizes_.size(); }
   TextureView target_of(const Stage& stage, const Call& call, Address workspace,
                         const Device& device) const;
+
+  /// What the stage reads. It may be kept in `views`.
+  std::span<const TextureView> sources_of(const Stage& stage, const Call& call, Address workspace,
+                                          const Device& device,
+                                          std::vector<TextureView>& views) const;
 
   std::vector<plan::PassSizes> sizes_;
   TextureDescription output_;

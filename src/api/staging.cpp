@@ -61,9 +61,23 @@ class Placement {
 
   /// The gaps in a target may be somebody's data.
   StandIn target(const TextureView& view) {
-    if (!is_host(view)) return {&view};
-    return {&view,
-            {Footprint(view, 0).is_compact() ? mirror(view, downloads, 0) : pack(view, downloads)}};
+    StandIn stand_in{&view};
+    if (!is_host(view)) return stand_in;
+    if (const std::optional<std::int64_t> start = dense_yuv_start(view)) {
+      const std::int64_t count = view.description().dense_bytes();
+      downloads.push_back(
+          {static_cast<char*>(view.planes()[0].data) + *start, count, reserve(count)});
+      std::ranges::copy(view.planes(), stand_in.planes.begin());
+      for (Plane& plane : stand_in.planes) plane.offset += downloads.back().offset - *start;
+      return stand_in;
+    }
+    for (int index = 0; index < std::ssize(view.planes()); ++index) {
+      const TextureView plane = plane_view(view, index);
+      stand_in.planes[index] = Footprint(plane, 0).is_compact()
+                                   ? mirror(plane, downloads, downloads.size())
+                                   : pack(plane, downloads);
+    }
+    return stand_in;
   }
 
   std::int64_t reserve(std::int64_t count) {
@@ -181,14 +195,6 @@ void run_staged(const Executable& executable, const Call& call) {
     throw;
   }
   if (placement.downloads.empty()) device.backend().wait(stream);
-}
-
-TextureView plane_view(const TextureView& view, int plane) {
-  const TextureDescription& whole = view.description();
-  if (!whole.format.yuv) return view;
-  return {view.planes().subspan(static_cast<std::size_t>(plane), 1),
-          {whole.format.type, "nhw", plane_extent(whole, plane)},
-          view.device()};
 }
 
 }  // namespace texloom::detail

@@ -242,7 +242,7 @@ TexloomStatus texloom_texture_yuv(const char* format, const char* matrix, const 
   return made(texture, [&] {
     const Yuv yuv =
         Yuv::parse(given(format, "a format"), given(matrix, "a matrix"),
-                   range != nullptr ? range : "limited", chroma != nullptr ? chroma : "nearest");
+                   range != nullptr ? range : "", chroma != nullptr ? chroma : "nearest");
     std::vector<TextureView> views;
     std::vector<Texture> owned;
     for (const TexloomTexture* plane : given(planes, count, "planes")) {
@@ -250,6 +250,18 @@ TexloomStatus texloom_texture_yuv(const char* format, const char* matrix, const 
       std::ranges::copy(plane->owned, std::back_inserter(owned));
     }
     return TexloomTexture{TextureView::yuv(yuv, views), owned};
+  });
+}
+
+TexloomStatus texloom_texture_sensor(const char* format, const char* packing, const char* demosaic,
+                                     const TexloomTexture* rows, int64_t width,
+                                     TexloomTexture** texture) {
+  return made(texture, [&] {
+    const Format sensor =
+        Format::of_sensor(given(format, "a format"), packing != nullptr ? packing : "",
+                          demosaic != nullptr ? demosaic : "");
+    return TexloomTexture{TextureView::sensor(sensor, given(rows, "an array")->view, width),
+                          rows->owned};
   });
 }
 

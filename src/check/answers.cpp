@@ -4,6 +4,8 @@
 #include <cmath>
 #include <vector>
 
+#include "core/sensor.h"
+
 namespace texloom::check {
 namespace {
 
@@ -84,6 +86,39 @@ Answer decoded(const Answer& planes) {
             const double blue = luma + 2 * (1 - 0.0722) * chroma(1);
             const std::array rgb{red, (luma - 0.2126 * red - 0.0722 * blue) / 0.7152, blue};
             return std::nearbyint(255 * std::clamp(rgb[i.channel], 0.0, 1.0));
+          }};
+}
+
+Answer encoded(const Answer& rgb) {
+  return {rgb.extent, [rgb](Index i) {
+            const int side = i.channel == 0 ? 1 : 2;
+            std::array<double, 3> mean{};
+            for (int k = 0; k < 3 * side * side; ++k) {
+              mean[k % 3] +=
+                  rgb.at({side * i.x + k / 3 % 2, side * i.y + k / 6, 0, k % 3, i.image}) /
+                  (255 * side * side);
+            }
+            const double luma = 0.2126 * mean[0] + 0.7152 * mean[1] + 0.0722 * mean[2];
+            if (i.channel == 0) return 16 + 219 * luma;
+            return 128 + 112 * (i.channel == 1 ? (mean[2] - luma) / (1 - 0.0722)
+                                               : (mean[0] - luma) / (1 - 0.2126));
+          }};
+}
+
+Answer demosaiced(const Answer& counts) {
+  return {counts.extent, [counts](Index i) {
+            const auto colour = [](std::int64_t x, std::int64_t y) { return (x & 1) + (y & 1); };
+            if (colour(i.x, i.y) == i.channel) return counts.at({i.x, i.y, 0, 0, i.image});
+            double sum = 0;
+            int found = 0;
+            for (int k = 0; k < 9; ++k) {
+              const std::int64_t x = mirror_index(i.x + k % 3 - 1, counts.extent.width);
+              const std::int64_t y = mirror_index(i.y + k / 3 - 1, counts.extent.height);
+              if (colour(x, y) != i.channel) continue;
+              sum += counts.at({x, y, 0, 0, i.image});
+              ++found;
+            }
+            return std::nearbyint(sum / found);
           }};
 }
 

@@ -30,6 +30,10 @@ Answer noise(Type type, const Extent& extent);
 /// Planes Y, U and V, as channels 0 to 2 with the chroma at half the position, to rounded RGB. The
 /// matrix is BT.709 and the range limited.
 Answer decoded(const Answer& planes);
+/// The reverse, unrounded, with chroma that is the mean of its block.
+Answer encoded(const Answer& rgb);
+/// Counts of an RGGB sensor, as channel 0, to rounded RGB by the bilinear demosaic.
+Answer demosaiced(const Answer& counts);
 
 Answer each_value(const Answer& source, double (*function)(double));
 /// To the extent `to`, with the nearest texel or a linear filter.

@@ -26,7 +26,8 @@ struct Source {
   Source(const Format& format, Extent extent = frame) {
     extent.channels = std::max<std::int64_t>(extent.channels, channels_of(format.order));
     texture = {format, extent.depth > 1 ? "dhw" : "nhwc", extent};
-    values = format.yuv ? decoded(noise(format.type, extent)) : noise(format.type, extent);
+    values = noise(format.type, extent);
+    if (format.is_decoded()) values = format.yuv ? decoded(values) : demosaiced(values);
   }
 
   Extent sized(std::int64_t width, std::int64_t height, std::int64_t depth = 1) const {
@@ -76,6 +77,8 @@ void add_points(Families& all) {
   all.push_back({"point/yuv", yuv.texture, start.convert("rgb8"), yuv.values, 1});
   all.push_back({"point/yuv-map", yuv.texture, start.map("abs(c - 100)"),
                  each_value(yuv.values, [](double value) { return std::abs(value - 100); }), 1});
+  const Source bayer("rggb8");
+  all.push_back({"point/bayer", bayer.texture, start.convert("rgb8"), bayer.values});
   const Source srgb("rgb8unorm-srgb");
   all.push_back({"point/from-srgb", srgb.texture, start.convert("rgb32float"),
                  each_value(srgb.values, srgb_to_linear), 1e-5});
@@ -94,6 +97,14 @@ void add_points(Families& all) {
   all.push_back({"point/map", floats.texture,
                  start.map("c < 0 ? exp(c / 32) + x : gain * sqrt(c) - log(y + 1)", {{"gain", 3}}),
                  formula, float_filter});
+}
+
+void add_blocks(Families& all) {
+  const Source rgb("rgb8");
+  const Pipeline to_nv12 = Pipeline().convert("nv12", {.matrix = Yuv::Matrix::bt709});
+  all.push_back(
+      {"blocks/general", rgb.texture, to_nv12, encoded(rgb.values), byte_filter, Twist::general});
+  all.push_back({"blocks/nv12", rgb.texture, to_nv12, encoded(rgb.values), byte_filter});
 }
 
 void add_upsamples(Families& all) {
@@ -209,6 +220,7 @@ void add_lenses(Families& all) {
   };
   add_tensor("undistort/tensor", rgb, 1);
   add_tensor("undistort/yuv-tensor", Source(nv12()), 2);
+  add_tensor("undistort/bayer-tensor", Source("rggb8"), 1);
 }
 
 /// Float32 holds these positions exactly, and so do weights of 8 bits.
@@ -297,8 +309,8 @@ void add_natives(Families& all) {
 const Families& families() {
   static const Families* const kept = [] {
     auto* all = new Families;
-    for (const auto add : {add_points, add_upsamples, add_resizes, add_lenses, add_warps,
-                           add_samples, add_medians, add_natives}) {
+    for (const auto add : {add_points, add_blocks, add_upsamples, add_resizes, add_lenses,
+                           add_warps, add_samples, add_medians, add_natives}) {
       add(*all);
     }
     return all;

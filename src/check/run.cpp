@@ -51,17 +51,24 @@ class Guarded {
   }
 
   /// The planes of YUV count as channels.
-  void fill(const Answer& values) {
+  template <class Visit>
+  void for_each_stored(const Visit& visit) const {
     const TextureView whole = view();
-    const Type type = texture_.format.type;
     for (int plane = 0; plane < std::ssize(whole.planes()); ++plane) {
-      const Extent extent = plane_extent(texture_, plane);
-      for_each_sample(whole.planes()[plane], extent, [&](Index i, std::int64_t offset) {
-        i.channel += plane;
-        const std::uint64_t bits = stored_bits(values.at(i), type);
-        std::memcpy(&bytes_[offset], &bits, size_of(type));
-      });
+      for_each_sample(whole.planes()[plane], plane_extent(texture_, plane),
+                      [&](Index i, std::int64_t offset) {
+                        i.channel += plane;
+                        visit(i, offset);
+                      });
     }
+  }
+
+  void fill(const Answer& values) {
+    const Type type = texture_.format.type;
+    for_each_stored([&](Index i, std::int64_t offset) {
+      const std::uint64_t bits = stored_bits(values.at(i), type);
+      std::memcpy(&bytes_[offset], &bits, size_of(type));
+    });
     upload();
   }
 
@@ -74,7 +81,7 @@ class Guarded {
     const Type type = texture_.format.type;
     std::string first;
     std::int64_t wrong = 0;
-    for_each_sample(view().planes()[0], answer.extent, [&](Index i, std::int64_t offset) {
+    for_each_stored([&](Index i, std::int64_t offset) {
       double expected = answer.at(i);
       if (!is_float(type)) expected = std::clamp(expected, lowest(type), highest(type));
       if (tolerance == 0) expected = stored_value(expected, type);

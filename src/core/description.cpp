@@ -7,6 +7,7 @@
 
 #include "core/arithmetic.h"
 #include "core/names.h"
+#include "core/planes.h"
 #include "core/refuse.h"
 
 namespace texloom {
@@ -115,13 +116,10 @@ Strides TextureDescription::dense_strides() const {
 }
 
 std::int64_t TextureDescription::dense_bytes() const {
+  if (format.is_decoded()) return array().dense_bytes();
   Extent stored = extent;
   if (layout.is_slices4()) stored.channels = round_up(extent.channels, 4);
-  if (!format.yuv) return stored.samples() * size_of(format.type);
-  const std::int64_t chroma_rows =
-      format.yuv->halves_rows() ? ceil_div(extent.height, 2) : extent.height;
-  return extent.batch * round_up(extent.width, 2) * (extent.height + chroma_rows) *
-         size_of(format.type);
+  return stored.samples() * size_of(format.type);
 }
 
 std::string TextureDescription::to_string() const {
@@ -147,9 +145,7 @@ void TextureDescription::validate() const {
     refuse("texture", "format {} has {} channels, got {} in layout {} ({})", format.name(),
            channels_of(format.order), extent.channels, layout.name(), fmt::join(shape(), ", "));
   }
-  if (format.yuv && layout.name() != "hwc" && layout.name() != "nhwc") {
-    refuse("texture", "a YUV frame has layout hwc or nhwc, got {}", layout.name());
-  }
+  if (format.is_decoded()) validate_frame(*this);
   validate_encoding(format);
 }
 

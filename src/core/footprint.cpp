@@ -7,18 +7,8 @@
 
 namespace texloom {
 
-Extent plane_extent(const TextureDescription& description, int plane) {
-  Extent extent = description.extent;
-  if (!description.format.yuv) return extent;
-  extent.channels = 1;
-  if (plane > 0) extent.width = ceil_div(extent.width, 2);
-  if (plane > 0 && description.format.yuv->halves_rows())
-    extent.height = ceil_div(extent.height, 2);
-  return extent;
-}
-
 Footprint::Footprint(const TextureView& view, int plane)
-    : sample_bytes_(size_of(view.description().format.type)) {
+    : sample_bytes_(size_of(plane_type(view.description().format))) {
   const Plane& memory = view.planes()[plane];
   const Strides& strides = memory.strides;
   const Extent extent = plane_extent(view.description(), plane);

@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdint>
 
-#include "texloom/texture.h"
+#include "core/planes.h"
 
 namespace texloom {
 
@@ -47,8 +47,5 @@ class Footprint {
   std::int64_t begin_ = 0;
   std::int64_t end_ = 0;
 };
-
-/// The extent of one plane: that of the view, or for YUV of one sample a pixel or a chroma site.
-Extent plane_extent(const TextureDescription& description, int plane);
 
 }  // namespace texloom

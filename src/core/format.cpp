@@ -4,6 +4,7 @@
 
 #include "core/names.h"
 #include "core/refuse.h"
+#include "core/yuv.h"
 
 namespace texloom {
 namespace {
@@ -36,7 +37,32 @@ constexpr auto kinds = std::to_array<Kind>({
     {"32float", Type::float32, Encoding::plain},
 });
 
+constexpr auto ffmpeg_names = std::to_array<Alias>({{"gray", "r8"},
+                                                    {"gray16le", "r16"},
+                                                    {"grayf32le", "r32float"},
+                                                    {"rgb24", "rgb8"},
+                                                    {"bgr24", "bgr8"},
+                                                    {"rgba", "rgba8"},
+                                                    {"bgra", "bgra8"},
+                                                    {"rgb48le", "rgb16"},
+                                                    {"bgr48le", "bgr16"},
+                                                    {"rgba64le", "rgba16"},
+                                                    {"bgra64le", "bgra16"}});
+
+/// `rggb8`, or as ffmpeg and ROS have it, `bayer_rggb16le` and `bayer_rggb16`.
+std::optional<Format> find_bayer(std::string_view name) {
+  if (name.starts_with("bayer_")) name.remove_prefix(6);
+  const auto pattern = find_value<Sensor::Pattern>(name.substr(0, 4));
+  if (!pattern || *pattern == Sensor::Pattern::gray) return std::nullopt;
+  const std::string_view bits = name.substr(4);
+  if (bits != "8" && bits != "16" && bits != "16le") return std::nullopt;
+  Format format(bits == "8" ? Type::uint8 : Type::uint16, Encoding::plain, Order::rgb);
+  format.sensor = {*pattern};
+  return format;
+}
+
 std::optional<Format> find_format(const std::string& name) {
+  if (const auto bayer = find_bayer(name)) return bayer;
   if (const auto type = find_value<Type>(name)) return Format(*type);
   const std::size_t digits = name.find_first_of("0123456789");
   if (digits == std::string::npos) return std::nullopt;
@@ -51,35 +77,51 @@ std::optional<Format> find_format(const std::string& name) {
 
 }  // namespace
 
-Yuv Yuv::parse(std::string_view packing, std::string_view matrix, std::string_view range,
-               std::string_view chroma) {
-  return {choose<Packing>("format", "a YUV format", packing),
-          choose<Matrix>("format", "matrix", matrix), choose<Range>("format", "range", range),
-          choose<Chroma>("format", "chroma", chroma)};
+int Sensor::packed_bits() const {
+  if (packing == Packing::none) return 0;
+  return packing == Packing::mipi10 || packing == Packing::genicam10p ? 10 : 12;
 }
 
-bool Yuv::is_packing(std::string_view name) { return find_value<Packing>(name).has_value(); }
-
 Format::Format(const Yuv& yuv)
-    : type(yuv.packing == Yuv::Packing::p010 ? Type::uint16 : Type::uint8),
-      order(Order::rgb),
-      yuv(yuv) {}
+    : type(storage_of(yuv).bits > 8 ? Type::uint16 : Type::uint8), order(Order::rgb), yuv(yuv) {}
 
 Format::Format(std::string_view name) {
   if (Yuv::is_packing(name)) {
     refuse("format", "{} needs a matrix: {}", name, alternatives(names(Yuv::Matrix{})));
   }
-  const auto format = find_format(lower_case(name));
+  const auto format = find_format(unaliased(ffmpeg_names, lower_case(name)));
   if (!format) {
     refuse("format",
            "expected a type such as uint8 or float32, or a format such as rgb8, r16, "
-           "bgra8unorm-srgb, rg16snorm or rgba16float, got '{}'",
+           "bgra8unorm-srgb, rg16snorm, rgba16float, rggb8 or nv12, got '{}'",
            name);
   }
   *this = *format;
 }
 
+Format Format::of_sensor(std::string_view name, std::string_view packing,
+                         std::string_view demosaic) {
+  Format format(name);
+  Sensor sensor = format.sensor.value_or(Sensor());
+  if (!demosaic.empty()) {
+    if (!format.sensor)
+      refuse("format", "demosaic needs a Bayer format, such as rggb8, got {}", name);
+    sensor.demosaic = choose<Sensor::Demosaic>("format", "demosaic", demosaic);
+  }
+  if (!packing.empty()) sensor.packing = choose<Sensor::Packing>("format", "packing", packing);
+  if (sensor.packed_bits() > 0 && format != "r16" &&
+      !(format.sensor && format.type == Type::uint16)) {
+    refuse("format", "packing {} needs r16, or a Bayer format of 16 bits such as rggb16, got {}",
+           packing, name);
+  }
+  if (sensor != Sensor()) format.sensor = sensor;
+  return format;
+}
+
 std::string Format::name() const {
+  if (sensor && sensor->pattern != Sensor::Pattern::gray) {
+    return fmt::format("{}{}", name_of(sensor->pattern), 8 * size_of(type));
+  }
   if (yuv) return std::string(name_of(yuv->packing));
   for (const Kind& kind : kinds) {
     if (kind.type != type || kind.encoding != encoding) continue;

@@ -22,10 +22,12 @@ constexpr auto units = list("index", "texel", "normalized", "grid", "grid_corner
 constexpr auto likes = list("opencv", "torch", "pillow");
 constexpr auto precisions = list("exact", "fast");
 constexpr auto anchors = list("start", "center", "floor");
-constexpr auto packings = list("nv12", "nv21", "i420", "p010", "yuyv", "uyvy");
 constexpr auto matrices = list("bt601", "bt709", "bt2020");
 constexpr auto ranges = list("limited", "full");
-constexpr auto sitings = list("nearest", "center", "left");
+constexpr auto sitings = list("nearest", "center", "left", "topleft");
+constexpr auto patterns = list("gray", "rggb", "grbg", "gbrg", "bggr");
+constexpr auto packings = list("none", "mipi10", "mipi12", "genicam10p", "genicam12p");
+constexpr auto demosaics = list("bilinear", "malvar");
 
 }  // namespace
 
@@ -38,10 +40,12 @@ Names names(Units) { return units; }
 Names names(Like) { return likes; }
 Names names(Precision) { return precisions; }
 Names names(Anchor) { return anchors; }
-Names names(Yuv::Packing) { return packings; }
 Names names(Yuv::Matrix) { return matrices; }
 Names names(Yuv::Range) { return ranges; }
 Names names(Yuv::Chroma) { return sitings; }
+Names names(Sensor::Pattern) { return patterns; }
+Names names(Sensor::Packing) { return packings; }
+Names names(Sensor::Demosaic) { return demosaics; }
 
 std::string lower_case(std::string_view text) {
   std::string lower(text);
@@ -72,6 +76,11 @@ std::optional<std::size_t> find_name(Names choices, std::string_view name) {
   if (found == choices.end()) found = std::find(choices.begin(), choices.end(), lower_case(name));
   if (found == choices.end()) return std::nullopt;
   return static_cast<std::size_t>(found - choices.begin());
+}
+
+std::string unaliased(std::span<const Alias> aliases, std::string_view name) {
+  const auto found = std::ranges::find(aliases, name, &Alias::first);
+  return std::string(found == aliases.end() ? name : found->second);
 }
 
 std::size_t choose(std::string_view subject, std::string_view option, Names choices,

@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "texloom/format.h"
 #include "texloom/options.h"
@@ -29,6 +30,9 @@ Names names(Yuv::Packing);
 Names names(Yuv::Matrix);
 Names names(Yuv::Range);
 Names names(Yuv::Chroma);
+Names names(Sensor::Pattern);
+Names names(Sensor::Packing);
+Names names(Sensor::Demosaic);
 
 std::string lower_case(std::string_view text);
 /// Whether it is letters, digits and underscores, and starts with no digit.
@@ -40,6 +44,10 @@ std::optional<std::size_t> find_name(Names choices, std::string_view name);
 /// As `find_name`, but refuses an unknown name as the `option` of `subject`.
 std::size_t choose(std::string_view subject, std::string_view option, Names choices,
                    std::string_view name);
+
+/// Another's name for something, and ours.
+using Alias = std::pair<std::string_view, std::string_view>;
+std::string unaliased(std::span<const Alias> aliases, std::string_view name);
 
 template <class Enum>
 std::string_view name_of(Enum value) {

@@ -9,11 +9,11 @@
 namespace texloom {
 
 std::optional<NativeShape> NativeShape::holding(const TextureDescription& array) {
-  const auto& [type, encoding, order, yuv] = array.format;
+  const auto& [type, encoding, order, yuv, sensor] = array.format;
   const Extent& extent = array.extent;
   const std::int64_t layers = extent.batch * ceil_div(extent.channels, 4);
   const bool is_volume = array.layout.has('d');
-  if (yuv || type == Type::bfloat16 || size_of(type) == 8 || (is_volume && layers > 1)) {
+  if (yuv || sensor || type == Type::bfloat16 || size_of(type) == 8 || (is_volume && layers > 1)) {
     return std::nullopt;
   }
   const bool is_unorm = encoding == Encoding::unorm || encoding == Encoding::srgb;

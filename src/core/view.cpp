@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "core/arithmetic.h"
+#include "core/planes.h"
 #include "core/refuse.h"
-#include "core/yuv_planes.h"
 #include "texloom/texture.h"
 
 namespace texloom {
@@ -33,13 +33,11 @@ TextureView::TextureView(const void* data, const TextureDescription& description
   description_.validate();
   planes_[0] = {writable(data), 0, description_.dense_strides()};
   check_plane(planes_[0], description_);
-  if (!description_.format.yuv) return;
-  const Extent& extent = description_.extent;
-  const bool has_planes = description_.format.yuv->halves_rows();
+  if (!description_.format.is_decoded()) return;
   Strides& strides = planes_[0].strides;
-  strides.y = round_up(extent.width, 2) * size_of(description_.format.type) * (has_planes ? 1 : 2);
-  strides.image = description_.dense_bytes() / std::max<std::int64_t>(extent.batch, 1);
-  planes_ = contiguous_yuv_planes(*description_.format.yuv, planes_[0], extent.height);
+  strides.y = dense_pitch(description_);
+  strides.image = description_.dense_bytes() / std::max<std::int64_t>(description_.extent.batch, 1);
+  planes_ = contiguous_planes(description_.format, planes_[0], description_.extent.height);
 }
 
 TextureView::TextureView(std::span<const Plane> planes, const TextureDescription& description,
@@ -60,14 +58,14 @@ TextureView TextureView::image(const ImageMemory& memory) {
                       std::max(channels_of(memory.format.order), 1)};
   TextureView view(memory.data, {memory.format, "hwc", extent}, memory.device);
   Plane first{writable(memory.data), memory.offset, view.strides()};
-  const std::int64_t row_bytes = memory.width * first.strides.x;
+  const std::int64_t row_bytes = plane_extent(view.description(), 0).width * first.strides.x;
   if (memory.pitch != 0 && std::abs(memory.pitch) < row_bytes) {
     refuse("texture", "the pitch must be at least the {} bytes of a row, got {}", row_bytes,
            memory.pitch);
   }
   if (memory.pitch != 0) first.strides.y = memory.pitch;
   if (!memory.format.yuv) return {{&first, 1}, view.description(), memory.device};
-  return {contiguous_yuv_planes(*memory.format.yuv, first, memory.height), view.description(),
+  return {contiguous_planes(memory.format, first, memory.height), view.description(),
           memory.device};
 }
 
@@ -80,6 +78,8 @@ TextureView TextureView::image(const detail::ImageBraces& memory) {
 
 TextureView TextureView::array(const ArrayMemory& memory) {
   if (memory.format.yuv) refuse("texture", "a YUV frame is made of arrays by TextureView::yuv");
+  if (memory.format.sensor)
+    refuse("texture", "a raw frame is made of an array by TextureView::sensor");
   const auto description =
       TextureDescription::from_shape(memory.format, memory.layout, memory.shape, memory.channels);
   Plane plane{writable(memory.data), memory.offset, description.dense_strides()};
@@ -98,11 +98,15 @@ TextureView TextureView::array(const ArrayMemory& memory) {
 }
 
 TextureView TextureView::as(const Format& format) const {
-  if (size_of(format.type) != size_of(description_.format.type) ||
-      format.yuv.has_value() != description_.format.yuv.has_value()) {
+  const Format& own = description_.format;
+  if (format.sensor && !own.is_decoded()) return sensor(format, *this);
+  const TextureDescription other{format, description_.layout, description_.extent};
+  if (size_of(format.type) != size_of(own.type) || format.yuv.has_value() != own.yuv.has_value() ||
+      plane_extent(other, 1) != plane_extent(description_, 1) ||
+      format.sensor.has_value() != own.sensor.has_value()) {
     refuse("texture", "{} cannot be read as {}", description_.format.name(), format.name());
   }
-  return {planes(), {format, description_.layout, description_.extent}, device_};
+  return {planes(), other, device_};
 }
 
 }  // namespace texloom

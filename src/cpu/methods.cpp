@@ -30,9 +30,14 @@ constexpr Method point_methods[] = {
     {"direct copy", point_copy_sweep},
     {"direct affine", point_affine_sweep},
     {"direct grey", point_weighted_sum, Takes::some},
-    {"direct yuv", point_yuv_sweep, Takes::some},
+    {"direct decode", point_decode_sweep, Takes::some},
     {"yuv rows", with<point_general, Shortcut::yuv>},
     {"general", with<point_general, Shortcut::none>},
+};
+
+constexpr Method blocks_methods[] = {
+    {"direct encode", blocks_encode_sweep, Takes::some},
+    {"general", blocks_general},
 };
 
 constexpr Method resize_methods[] = {
@@ -49,6 +54,7 @@ constexpr Method gather_methods[] = {
     {"8-bit windows", gather_bytes_tabled, Takes::some},
     {"8-bit pixels", gather_bytes, Takes::some},
     {"texel moves", gather_bytes_nearest, Takes::some},
+    {"decoded first", gather_decoded_first},
     {"yuv taps", with<gather_general, Shortcut::yuv>},
     {"tap sums", with<gather_general, Shortcut::tap_sums>},
     {"general", with<gather_general, Shortcut::none>},
@@ -63,6 +69,7 @@ constexpr Method median_methods[] = {
 
 struct MethodsOfShape {
   std::span<const Method> operator()(const plan::Point&) const { return point_methods; }
+  std::span<const Method> operator()(const plan::Blocks&) const { return blocks_methods; }
   std::span<const Method> operator()(const plan::Separable&) const { return resize_methods; }
   std::span<const Method> operator()(const plan::Gather&) const { return gather_methods; }
   std::span<const Method> operator()(const plan::Stencil& stencil) const {
@@ -108,6 +115,8 @@ class MethodKernel final : public detail::Kernel {
     return std::string(name_) + first_->remarks() +
            (wants_unit ? "; no texture unit: a CPU has none" : "");
   }
+
+  std::int64_t scratch_bytes() const override { return first_->scratch_bytes(); }
 
   std::int64_t held_bytes() const override {
     return first_->held_bytes() + (fallback_ ? fallback_->held_bytes() : 0);

@@ -26,6 +26,8 @@ class Runner {
   virtual void tabulate() {}
   /// What `explain()` adds to the method's name.
   virtual std::string remarks() const { return ""; }
+  /// As in `detail::Kernel`.
+  virtual std::int64_t scratch_bytes() const { return 0; }
   virtual std::int64_t held_bytes() const { return 0; }
 };
 
@@ -35,8 +37,11 @@ class Runner {
 std::unique_ptr<Runner> point_copy_sweep(const plan::Pass& pass);
 std::unique_ptr<Runner> point_affine_sweep(const plan::Pass& pass);
 std::unique_ptr<Runner> point_weighted_sum(const plan::Pass& pass);
-std::unique_ptr<Runner> point_yuv_sweep(const plan::Pass& pass);
+std::unique_ptr<Runner> point_decode_sweep(const plan::Pass& pass);
 std::unique_ptr<Runner> point_general(const plan::Pass& pass, Shortcut shortcut);
+
+std::unique_ptr<Runner> blocks_encode_sweep(const plan::Pass& pass);
+std::unique_ptr<Runner> blocks_general(const plan::Pass& pass);
 
 std::unique_ptr<Runner> resize_halve(const plan::Pass& pass);
 std::unique_ptr<Runner> resize_nearest(const plan::Pass& pass);
@@ -47,6 +52,7 @@ std::unique_ptr<Runner> resize_general(const plan::Pass& pass, Shortcut shortcut
 std::unique_ptr<Runner> gather_bytes_tabled(const plan::Pass& pass);
 std::unique_ptr<Runner> gather_bytes(const plan::Pass& pass);
 std::unique_ptr<Runner> gather_bytes_nearest(const plan::Pass& pass);
+std::unique_ptr<Runner> gather_decoded_first(const plan::Pass& pass);
 std::unique_ptr<Runner> gather_general(const plan::Pass& pass, Shortcut shortcut);
 
 std::unique_ptr<Runner> median_general(const plan::Pass& pass, median::Method selection);

@@ -14,6 +14,11 @@ constexpr auto point_methods = std::to_array<Method>({
     {"point/general.cl",             point_general, general},
 });
 
+constexpr auto blocks_methods = std::to_array<Method>({
+    {"blocks/runs.cl",               blocks_runs},
+    {"blocks/general.cl",            blocks_general, general},
+});
+
 constexpr auto resize_methods = std::to_array<Method>({
     {"resize/upsample_channels.cl",  upsample_channels},
     {"resize/upsample_pieces.cl",    upsample_pieces},
@@ -31,6 +36,7 @@ constexpr auto gather_methods = std::to_array<Method>({
     {"gather/cells.cl",              gather_cells},
     {"gather/bytes_shared_block.cl", gather_bytes_shared_block},
     {"gather/decoded_tile.cl",       gather_decoded_tile},
+    {"gather/sensor_block.cl",       gather_sensor_block},
     {"gather/bytes.cl",              gather_bytes},
     {"gather/interior_first.cl",     gather_interior_first},
     {"gather/general.cl",            gather_general, general},
@@ -46,6 +52,7 @@ constexpr auto median_methods = std::to_array<Method>({
 
 struct FamilyOf {
   Family operator()(const plan::Point&) const { return {"texloom_point", point_methods}; }
+  Family operator()(const plan::Blocks&) const { return {"texloom_blocks", blocks_methods}; }
   Family operator()(const plan::Separable&) const { return {"texloom_separable", resize_methods}; }
   Family operator()(const plan::Gather&) const { return {"texloom_gather", gather_methods}; }
   Family operator()(const plan::Stencil& stencil) const {
@@ -61,7 +68,7 @@ Family family_of(const plan::Pass& pass) { return std::visit(FamilyOf(), pass.ta
 std::vector<Method> all_methods() {
   std::vector<Method> all;
   for (const std::span<const Method> methods : std::initializer_list<std::span<const Method>>{
-           point_methods, resize_methods, gather_methods, median_methods}) {
+           point_methods, blocks_methods, resize_methods, gather_methods, median_methods}) {
     all.insert(all.end(), methods.begin(), methods.end());
   }
   return all;

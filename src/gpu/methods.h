@@ -30,6 +30,9 @@ KernelSpecs choose_method(const Task& task, bool fast_paths);
 KernelSpecs point_general(const Task& task);
 KernelSpecs point_runs(const Task& task);
 
+KernelSpecs blocks_general(const Task& task);
+KernelSpecs blocks_runs(const Task& task);
+
 KernelSpecs resize_general(const Task& task);
 KernelSpecs resize_computed(const Task& task);
 KernelSpecs upsample_channels(const Task& task);
@@ -44,6 +47,7 @@ KernelSpecs gather_supersampled(const Task& task);
 KernelSpecs gather_bytes(const Task& task);
 KernelSpecs gather_bytes_shared_block(const Task& task);
 KernelSpecs gather_decoded_tile(const Task& task);
+KernelSpecs gather_sensor_block(const Task& task);
 KernelSpecs gather_interior_first(const Task& task);
 KernelSpecs gather_cells(const Task& task);
 KernelSpecs gather_texture_unit(const Task& task);

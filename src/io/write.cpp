@@ -193,7 +193,9 @@ bool has_image_extension(const std::filesystem::path& path) {
 void write_image(const std::filesystem::path& path, const TextureView& texture,
                  const WriteOptions& options) {
   Description stored = texture.description();
-  if (stored.format.yuv) refuse(path.string(), "a YUV frame must be converted to rgb first");
+  if (stored.format.is_decoded())
+    refuse(path.string(), "a {} frame must be converted to rgb first",
+           stored.format.yuv ? "YUV" : "raw");
   if (options.quality < 1 || options.quality > 100) {
     refuse(path.string(), "quality must be 1 to 100, got {}", options.quality);
   }

@@ -52,7 +52,7 @@ std::uint32_t KeyRules::key_of(double value) const {
 }
 
 bool reads_samples(const plan::Pass& pass) {
-  return !pass.decode && !pass.source.texture.format.yuv && pass.source.type == carrier_type(pass);
+  return !pass.decode && pass.source.type == carrier_type(pass);
 }
 
 bool writes_samples(const plan::Pass& pass) {

@@ -145,6 +145,8 @@ void Binder::crop(const std::vector<Region>& regions, bool has_taps) {
     Geometry& image = pass_.geometry[index];
     const Region& region = of_image(regions, index);
     Region& narrowed = pass_.boxes.empty() ? image.source : pass_.boxes[index];
+    note(region.origin);
+    note(region.size);
     image.target = region.size;
     if (!has_taps) narrowed.size = image.placement.size = region.size;
     for (std::size_t axis = 0; axis < 3; ++axis) {
@@ -166,6 +168,7 @@ void Binder::set_results(const std::vector<Int3>& sizes) {
     if (std::ranges::max(size) >> 16 != 0) {
       TextureDescription{Type::uint8, "dhw", {size[0], size[1], size[2]}}.validate();
     }
+    note(size);
     pass_.geometry[image].placement = {.size = size};
     pass_.geometry[image].target = size;
   }
@@ -176,6 +179,8 @@ void Binder::pad(const std::vector<Int3>& frames, Anchor anchor) {
     Geometry& image = pass_.geometry[index];
     image.target = of_image(frames, index);
     image.placement = anchored(image.placement.size, image.target, anchor);
+    note(image.target);
+    note(image.placement.origin);
   }
 }
 
@@ -286,10 +291,35 @@ void Binder::close_pass(const TextureDescription& target) {
   open_pass(all);
 }
 
+void Binder::add_planes(int count, const std::array<int, 2>& shifts) {
+  std::vector<PassSizes> halves = values_.passes;
+  for (PassSizes& pass : halves) {
+    for (std::size_t axis = 0; axis < 2; ++axis) {
+      pass.source["wh"[axis]] >>= shifts[axis];
+      pass.target["wh"[axis]] >>= shifts[axis];
+      for (auto& [source, placement, target] : pass.geometry) {
+        for (Int3* numbers :
+             {&source.origin, &source.size, &placement.origin, &placement.size, &target}) {
+          (*numbers)[axis] >>= shifts[axis];
+        }
+      }
+    }
+  }
+  for (int i = 0; i < count; ++i)
+    values_.passes.insert(values_.passes.end(), halves.begin(), halves.end());
+}
+
+void Binder::note(const Int3& numbers) {
+  for (std::size_t axis = 0; axis < 3; ++axis) odd_bits_[axis] |= numbers[axis];
+}
+
 void Binder::open_pass(const std::vector<Int3>& sizes) {
   pass_.source = bounding_extent(sizes, batch_);
   pass_.geometry.reserve(sizes.size());
-  for (const Int3& size : sizes) pass_.geometry.push_back({{.size = size}, {.size = size}, size});
+  for (const Int3& size : sizes) {
+    note(size);
+    pass_.geometry.push_back({{.size = size}, {.size = size}, size});
+  }
 }
 
 }  // namespace texloom::plan

@@ -63,6 +63,8 @@ class Binder {
   const std::vector<Region>& boxes() const { return pass_.boxes; }
   /// Whether all of the run's boxes are, as far as the host knows them.
   bool has_finite_boxes() const;
+  /// Whether every size and offset so far has been even along that axis.
+  bool is_even(std::size_t axis) const { return (odd_bits_[axis] & 1) == 0; }
   /// `size` with the given lengths in place of its own. Refuses one for an axis that is absent.
   Int3 named_size(Int3 size, std::optional<std::int64_t> width, std::optional<std::int64_t> height,
                   std::optional<std::int64_t> depth) const;
@@ -98,8 +100,11 @@ class Binder {
   void drop_boxes() { pass_.boxes.clear(); }
   /// Its target has the format and channels of `target`.
   void close_pass(const TextureDescription& target);
+  /// Appends the sizes of every pass again, `count` times, for planes with that subsampling.
+  void add_planes(int count, const std::array<int, 2>& shifts);
 
  private:
+  void note(const Int3& numbers);
   void add_trace_step(TraceStep traced);
   void spread_geometry(std::size_t entries);
   void open_pass(const std::vector<Int3>& sizes);
@@ -113,6 +118,7 @@ class Binder {
   PassSizes pass_;
   std::int64_t batch_;
   std::vector<Int3> former_sizes_;
+  Int3 odd_bits_{};
 };
 
 /// An image of `size` in a larger frame.

@@ -17,7 +17,9 @@ Surface surface_of(const TextureView& view, const Access& access, int plane) {
 
   Surface surface{.data = memory.data, .offset = memory.offset};
   surface.channel = splits_samples || one_channel || access.channels == 1 ? size : strides.channel;
-  surface.x = extent.width == 1 ? std::int64_t{size} * access.channels : strides.x;
+  surface.x = extent.width == 1 && !texture.format.is_decoded()
+                  ? std::int64_t{size} * access.channels
+                  : strides.x;
   surface.y = extent.height == 1 ? 0 : strides.y;
   surface.z = extent.depth == 1 ? 0 : strides.z;
   surface.image = extent.batch == 1 ? 0 : strides.image;

@@ -23,6 +23,12 @@ std::string sizes_text(const Pass& pass, const Layout& layout, Size size_of) {
 }
 
 std::string access_text(const TextureDescription& texture) {
+  if (const std::optional<Sensor>& sensor = texture.format.sensor) {
+    std::string text = texture.format.name();
+    if (sensor->packed_bits() > 0) (text += ", ") += name_of(sensor->packing);
+    if (sensor->pattern != Sensor::Pattern::gray) (text += ", ") += name_of(sensor->demosaic);
+    return text;
+  }
   if (texture.format.yuv) return texture.format.name();
   std::string samples =
       fmt::format("{} x{}", name_of(texture.format.type), texture.extent.channels);
@@ -41,7 +47,7 @@ std::string ops_text(const Pass& pass) {
 
 std::string describe(const Pass& pass, std::size_t index, const std::string& device,
                      const std::string& method) {
-  constexpr std::array shapes = {"point", "separable", "gather", "stencil"};
+  constexpr std::array shapes = {"point", "separable", "gather", "stencil", "blocks"};
   std::string text = fmt::format(
       "pass {}  {}  {}{} -> {}  {}\n", index, shapes[pass.taps.index()],
       pass.images() == 1 ? "" : fmt::format("{} x ", pass.images()),

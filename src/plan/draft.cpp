@@ -28,7 +28,8 @@ bool picks_texels(const Draft& draft) {
 }
 
 bool only_copies(const Draft& draft, const Channels& codes, Type target) {
-  return !draft.decode && !draft.source.format.yuv && draft.source.format.type == target &&
+  return !draft.decode && !draft.source.format.is_decoded() &&
+         !std::holds_alternative<Blocks>(draft.taps) && draft.source.format.type == target &&
          picks_texels(draft) && std::all_of(codes.begin(), codes.end(), [](const Value& code) {
            return code->op == Op::input || is_number(code);
          });
@@ -105,11 +106,18 @@ class Assembler {
   int halves_;
 };
 
-Channels after_yuv(const std::optional<Channels>& decode, const Format& format) {
-  Channels rgb = yuv_to_rgb({ir::input(0), ir::input(1), ir::input(2)}, format);
-  if (!decode) return rgb;
-  return substitute(*decode, [&](const ir::Node& node) {
-    return node.op == Op::input ? std::optional(rgb[node.immediate]) : std::nullopt;
+/// From the loaded channels of a source that is decoded, through its image, to the taps.
+Channels whole_decode(const Draft& draft) {
+  const Format& format = draft.source.format;
+  Channels image;
+  for (int channel = 0; channel < draft.source_channels(); ++channel) {
+    image.push_back(draft.keeps_yuv ? quantize(ir::input(channel), format.type)
+                                    : ir::input(channel));
+  }
+  if (format.yuv && !draft.keeps_yuv) image = yuv_to_rgb(image, format);
+  if (!draft.decode) return image;
+  return substitute(*draft.decode, [&](const ir::Node& node) {
+    return node.op == Op::input ? std::optional(image[node.immediate]) : std::nullopt;
   });
 }
 
@@ -144,7 +152,7 @@ Pass Draft::finish(Channels codes, const TextureDescription& target,
                    std::span<const Operand> arrays) && {
   for (Value& code : codes) {
     // The store rounds, too.
-    if (code->op == Op::quantize && code->fits == target.format.type)
+    if (code->op == Op::quantize && code->fits == target.format.type && !target.format.yuv)
       code = Value(code->operands[0]);
   }
   if (target.layout.is_slices4() && !has_channel_planes(target)) codes.resize(4, Value(0));
@@ -160,12 +168,12 @@ Pass Draft::finish(Channels codes, const TextureDescription& target,
   pass.target = access(target, static_cast<int>(codes.size()));
   pass.channel_planes = has_channel_planes(source) ? source.extent.channels : 1;
   pass.separate_sources = separate_sources;
-  pass.decodes_yuv_only = source.format.yuv && !decode;
+  pass.decodes_format_only = source.format.is_decoded() && !decode && !keeps_yuv;
   pass.tap_type = tap_type;
   pass.labels = std::move(labels);
 
   Assembler assembler(pass);
-  if (source.format.yuv) decode = after_yuv(decode, source.format);
+  if (source.format.is_decoded()) decode = whole_decode(*this);
   if (decode) pass.decode = assembler.function(*decode);
   std::visit(
       [&]<class Shape>(Shape& shape) {

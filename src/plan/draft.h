@@ -47,10 +47,12 @@ struct Draft {
 
   TextureDescription source;
   bool separate_sources = false;
-  /// Its inputs are the channels of the source; of a YUV source, the RGB that they decode to.
+  /// Its inputs are the channels of the source; of one that is decoded, those of its image.
   std::optional<Channels> decode;
+  /// Whether a YUV source stands for its Y, U and V at every pixel, and not for RGB.
+  bool keeps_yuv = false;
   Type tap_type;
-  std::variant<Point, Separable, Lookup, Stencil> taps;
+  std::variant<Point, Separable, Lookup, Stencil, Blocks> taps;
   bool crops_results = false;
   /// In the taps' numbers.
   ChannelNumbers padding;
@@ -69,6 +71,15 @@ struct Draft {
   /// `target`. Those of `arrays` that it reads become its operands.
   Pass finish(Channels codes, const TextureDescription& target,
               std::span<const Operand> arrays = {}) &&;
+};
+
+/// A draft that takes no more steps, and the arguments for its `finish`.
+struct ClosedDraft {
+  Draft draft;
+  Channels codes;
+  TextureDescription target;
+  bool any_size = false;
+  bool geometry_by_image = false;
 };
 
 /// The pass that zeroes the padding components in the last slice of each image of `output`.

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/samples.h"
+#include "core/yuv.h"
 
 namespace texloom::plan {
 namespace {
@@ -27,6 +28,13 @@ Value srgb_to_linear(const Value& x) {
 Value linear_to_srgb(const Value& x) {
   return select(x <= srgb_linear_knee, x * srgb_slope,
                 fma(pow(x, 1 / srgb_gamma), 1 + srgb_lift, -srgb_lift));
+}
+
+/// What red and blue weigh in luma.
+std::array<double, 2> luma_weights(const Yuv& yuv) {
+  constexpr std::array<std::array<double, 2>, 3> weights = {
+      {{0.299, 0.114}, {0.2126, 0.0722}, {0.2627, 0.0593}}};
+  return weights[static_cast<std::size_t>(yuv.matrix)];
 }
 
 }  // namespace
@@ -75,22 +83,37 @@ Channels yuv_to_rgb(const Channels& yuv, const Format& format) {
           quantize(fma(u, ir::parameter(m.blue_u), luma), format.type)};
 }
 
+YuvLevels yuv_levels(const Yuv& yuv) {
+  const YuvStorage& storage = storage_of(yuv);
+  // What one step of 8 bits is, and the highest code.
+  const double step = 1 << (storage.bits + storage.padding_bits - 8);
+  const double full = ((1 << storage.bits) - 1) << storage.padding_bits;
+  if (yuv.range == Yuv::Range::full) return {0, 128 * step, full, full};
+  return {16 * step, 128 * step, 219 * step, 224 * step};
+}
+
+RgbMatrix rgb_to_yuv(const Yuv& yuv, double white) {
+  const auto [kr, kb] = luma_weights(yuv);
+  const double kg = 1 - kr - kb;
+  const YuvLevels levels = yuv_levels(yuv);
+  const double y = levels.luma / white;
+  const double u = levels.chroma / (2 * (1 - kb) * white);
+  const double v = levels.chroma / (2 * (1 - kr) * white);
+  return {{{y * kr, y * kg, y * kb, levels.black},
+           {-u * kr, -u * kg, u * (1 - kb), levels.grey},
+           {v * (1 - kr), -v * kg, -v * kb, levels.grey}}};
+}
+
 YuvMatrix yuv_matrix(const Format& format) {
   const Yuv yuv = format.yuv.value_or(Yuv{});
-  constexpr std::array<std::array<double, 2>, 3> weights = {
-      {{0.299, 0.114}, {0.2126, 0.0722}, {0.2627, 0.0593}}};
-  const auto [kr, kb] = weights[static_cast<std::size_t>(yuv.matrix)];
-  // The ten bits of p010 are the top ones, so one 8-bit step is 256 and full range ends at 0xFFC0.
-  const bool is_wide = format.type == Type::uint16;
-  const double step = is_wide ? 256 : 1;
-  const double full = is_wide ? 0xFFC0 : 255;
-  const bool limited = yuv.range == Yuv::Range::limited;
-  const double chroma = highest(format.type) / (limited ? 224 * step : full);
+  const auto [kr, kb] = luma_weights(yuv);
+  const YuvLevels levels = yuv_levels(yuv);
+  const double chroma = highest(format.type) / levels.chroma;
   const double red_v = 2 * (1 - kr) * chroma;
   const double blue_u = 2 * (1 - kb) * chroma;
-  return {.black = limited ? 16 * step : 0,
-          .grey = 128 * step,
-          .luma = highest(format.type) / (limited ? 219 * step : full),
+  return {.black = levels.black,
+          .grey = levels.grey,
+          .luma = highest(format.type) / levels.luma,
           .red_v = red_v,
           .green_u = -blue_u * kb / (1 - kr - kb),
           .green_v = -red_v * kr / (1 - kr - kb),

@@ -63,6 +63,8 @@ struct Resampling {
   Align align = Align::center;
   double cubic_a = -0.5;
   std::optional<Like> like;
+  /// For x and y: whether the texels are chroma samples that lie on the first of their two pixels.
+  std::array<bool, 2> is_cosited{};
   /// Above 0 if every spatial axis grows by this much, whatever its length.
   int factor = 0;
 };
@@ -129,12 +131,20 @@ constexpr int taps_of(Filter filter) {
   return filter == Filter::cubic ? 4 : filter == Filter::linear ? 2 : 1;
 }
 
-using Taps = std::variant<Point, Separable, Gather, Stencil>;
+/// As `Point`, for a YUV target. The ops give Y, U and V for each pixel, in steps of the format's
+/// bits. A chroma sample is their mean over its block, or weighted 1 2 1 along an axis where it is
+/// cosited.
+struct Blocks {
+  /// If the ops are `rgb_to_yuv` of three channels of the taps, those; for fast paths.
+  std::optional<std::array<int, 3>> colours;
+};
+
+using Taps = std::variant<Point, Separable, Gather, Stencil, Blocks>;
 
 /// How a pass reads or writes a texture. A pixel is `channels` samples of `type`, which a load
 /// turns into f32, and a store rounds half to even and saturates from f32, with 0 for NaN in an
 /// integer. The channels of a YUV source are Y, U and V as stored, with chroma interpolated as its
-/// format says.
+/// format says. Those of a sensor are its counts, or the rounded RGB of its demosaic.
 struct Access {
   TextureDescription texture;
   Type type = Type::uint8;
@@ -197,11 +207,13 @@ struct Pass {
   std::array<std::optional<int>, 3> mirror;
   std::vector<Operand> operands;
 
-  /// From loaded channels to the channels of the taps; absent when they are the same. Its
-  /// `position` is the texel's, counted from the origin of `Geometry::source`.
+  /// From loaded channels to the channels of the taps; absent when they are the same, unless the
+  /// source `is_decoded`. Its `position` is the texel's, counted from the origin of
+  /// `Geometry::source`.
   std::optional<ir::Function> decode;
-  /// Whether `decode` is `yuv_to_rgb` and nothing more; for fast paths.
-  bool decodes_yuv_only = false;
+  /// Whether `decode` gives the image that the source's format stands for, and no more; for fast
+  /// paths.
+  bool decodes_format_only = false;
   /// A type that holds every value that the taps read. A blend needs the accuracy of this type.
   Type tap_type = Type::float32;
   Taps taps;

@@ -1,5 +1,7 @@
 #include "plan/plan.h"
 
+#include <algorithm>
+
 #include "plan/sizing.h"
 
 namespace texloom::plan {
@@ -13,7 +15,8 @@ std::optional<Values> Plan::bind(const Run& run, Way* way) const {
 }
 
 TextureDescription Plan::output(std::span<const PassSizes> sizes) const {
-  return resized(passes.back().pass.target.texture, sizes.back().target);
+  const auto last = std::ranges::find(passes, true, &PlannedPass::writes_output);
+  return resized(target, sizes[static_cast<std::size_t>(last - passes.begin())].target);
 }
 
 }  // namespace texloom::plan

@@ -18,6 +18,10 @@ struct PlannedPass {
   Pass pass;
   /// The earlier pass whose target it reads, or else it reads the run's source.
   std::optional<std::size_t> source;
+  bool writes_output = false;
+  /// Empty, or the planes of a YUV source or output that are the channels of its own.
+  std::vector<int> source_planes;
+  std::vector<int> target_planes;
 };
 
 /// How a plan reads an argument.
@@ -29,8 +33,11 @@ enum class Reading : std::uint8_t {
 
 /// The structure of a pipeline's passes, and the way from a run to their values.
 struct Plan {
-  /// In the order in which they run. The last one writes the output.
+  /// In the order in which they run: one chain that ends in the output, or one for each of its
+  /// planes.
   std::vector<PlannedPass> passes;
+  /// Its extent matters only in its channels.
+  TextureDescription target;
   /// Zeroes the padding components of a `slices4` output that the last pass does not reach.
   std::optional<Pass> slice_padding;
   std::vector<Move> moves;

@@ -76,6 +76,12 @@ Plan Planner::finish() && {
     plan_.slice_padding->any_size = is_open_;
   }
   add_pass(codes(), output);
+  plan_.target = output;
+  if (format_.yuv && !std::holds_alternative<Blocks>(closed_.back().draft.taps)) {
+    add_plane_chains(*format_.yuv);
+  } else {
+    add_chain(std::move(closed_));
+  }
   return std::move(plan_);
 }
 
@@ -90,6 +96,7 @@ ChannelNumbers Planner::per_channel(std::string_view option, const Numbers& numb
     refuse(step_, "{} must be one number or one for each of the {} channels, got {}", option,
            channel_count_, numbers.values.size());
   }
+  if (kept_yuv_) return as_kept_yuv(numbers);
   if (has_channel_planes()) return {ir::PerImage(ir::Varies::by_channel_plane, numbers.values)};
   ChannelNumbers channels;
   for (std::size_t channel = 0; channel < pixel_.size(); ++channel)
@@ -206,12 +213,20 @@ void Planner::close_pass() {
 void Planner::add_pass(Channels codes, const TextureDescription& target) {
   const std::size_t entries = binder_.geometry().size();
   bind([target](Binder& binder) { binder.close_pass(target); });
-  PlannedPass planned{std::move(draft_).finish(std::move(codes), target, arrays_)};
-  if (!plan_.passes.empty()) planned.source = plan_.passes.size() - 1;
-  planned.pass.any_size = is_open_;
-  planned.pass.geometry_by_image = is_open_ ? sizes_vary_ : entries > 1;
-  plan_.passes.push_back(std::move(planned));
+  closed_.push_back({std::move(draft_), std::move(codes), target, is_open_,
+                     is_open_ ? sizes_vary_ : entries > 1});
   image_slots_.clear();
+}
+
+void Planner::add_chain(std::vector<ClosedDraft> drafts) {
+  for (ClosedDraft& each : drafts) {
+    PlannedPass planned{std::move(each.draft).finish(std::move(each.codes), each.target, arrays_)};
+    if (&each != &drafts.front()) planned.source = plan_.passes.size() - 1;
+    planned.writes_output = &each == &drafts.back();
+    planned.pass.any_size = each.any_size;
+    planned.pass.geometry_by_image = each.geometry_by_image;
+    plan_.passes.push_back(std::move(planned));
+  }
 }
 
 }  // namespace texloom::plan

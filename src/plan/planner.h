@@ -82,7 +82,8 @@ class Planner {
   bool has_channel_planes() const { return std::ssize(pixel_) != channel_count_; }
   /// Refuses an image with another number of spatial axes.
   void require_rank(int rank) const;
-  /// Refuses a count that is neither 1 nor that of the channels.
+  /// Refuses a count that is neither 1 nor that of the channels. While it `keeps_yuv`, they are
+  /// the RGB of a fill, and become its Y, U and V.
   ChannelNumbers per_channel(std::string_view option, const Numbers& numbers) const;
 
   // Numbers.
@@ -141,6 +142,12 @@ class Planner {
   void add_opaque_alpha(Order order);
   /// Rounds the values to a new type and encoding.
   void store_as(Type type, Encoding encoding);
+  /// Before the first step: a YUV source stays Y, U and V, since the steps only move its pixels
+  /// until `store_as_yuv`.
+  void keep_yuv() { draft_.keeps_yuv = true, kept_yuv_ = draft_.source.format.yuv; }
+  bool keeps_yuv() const { return kept_yuv_.has_value(); }
+  /// Ends the pipeline. The pixel is RGB, unless it `keeps_yuv`.
+  void store_as_yuv(const Yuv& yuv);
   void set_layout(const Layout& layout) { layout_ = layout; }
   /// The f32 position (x, y, z) of the pixel. Ask for it before its values.
   Channels position();
@@ -180,6 +187,10 @@ class Planner {
     const ChannelNumbers* fill = nullptr;
   };
 
+  ChannelNumbers as_kept_yuv(const Numbers& rgb) const;
+  bool moves_planes_apart(const Yuv& yuv);
+  void add_chain(std::vector<ClosedDraft> drafts);
+  void add_plane_chains(const Yuv& yuv);
   Channels codes() const;
   Channels loaded_pixel() const;
   void set_pixel(Channels channels, Order order);
@@ -225,6 +236,7 @@ class Planner {
   bool sizes_vary_;
   Binder binder_;
   Plan plan_;
+  std::vector<ClosedDraft> closed_;
   Draft draft_;
   std::size_t index_ = 0;
   std::string_view step_ = "pipeline";
@@ -247,6 +259,11 @@ class Planner {
   bool pixel_holds_codes_ = true;
   /// Whether it holds a filter's sums of snorm codes, which may stand for less than -1.
   bool snorm_is_filtered_ = false;
+
+  std::optional<Yuv> kept_yuv_;
+  /// What the steps so far rule out: planes that go through them apart, or cosited ones that do.
+  bool joins_planes_ = false;
+  bool joins_cosited_planes_ = false;
 };
 
 }  // namespace texloom::plan

@@ -62,7 +62,7 @@ void Planner::take_boxes() {
   if (!may_compose_ && (draft_.has_taps() || draft_.mirrors() || !draft_.labels.ops.empty())) {
     close_pass();
   }
-  is_open_ = true;
+  is_open_ = joins_planes_ = true;
   spread(
       "boxes",
       [](const Binder& binder) { return binder.run().find("boxes")->description.extent.width; },

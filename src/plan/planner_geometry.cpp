@@ -33,7 +33,7 @@ Rule<std::vector<double>> of_placement(Int3 Region::*member) {
 }
 
 /// From the results of the last resize to where they read.
-Channels resized_positions(Planner& planner, const Resampling& resampling) {
+Positions resized_positions(Planner& planner, const Resampling& resampling) {
   const auto numbers = [&](auto number, ir::Kind kind = ir::Kind::f32) {
     return planner.size_numbers(3, of_resized_axes(number), kind);
   };
@@ -45,27 +45,27 @@ Channels resized_positions(Planner& planner, const Resampling& resampling) {
       positions.push_back(to_float(
           nearest_of(resampling.align, from[axis], to[axis], ir::position(axis), ir::integer(1))));
     }
-    return positions;
+    return [positions](const Channels&) { return positions; };
   }
   const Channels scale = numbers([=](auto n, auto m) { return axis_map(resampling, n, m).scale; });
   const Channels shift = numbers([=](auto n, auto m) { return axis_map(resampling, n, m).offset; });
   const Channels last = numbers([](auto n, auto) { return n - 1; });
-  for (int axis = 0; axis < 3; ++axis) {
-    const Value p = fma(to_float(ir::position(axis)), scale[axis], shift[axis]);
-    positions.push_back(min(max(p, 0), last[axis]));
-  }
-  return positions;
+  return [=](Channels at) {
+    for (int axis = 0; axis < 3; ++axis)
+      at[axis] = min(max(fma(at[axis], scale[axis], shift[axis]), 0), last[axis]);
+    return at;
+  };
 }
 
 /// The same for boxes of that size, which only the kernel may know.
-Channels resized_positions(Planner& planner, Align align, const std::array<Value, 2>& size) {
-  const Channels last = planner.last_indices();
-  Channels positions(3);
-  for (int axis = 0; axis < 2; ++axis) {
-    const Value p = position_of(align, size[axis], last[axis] + 1, to_float(ir::position(axis)));
-    positions[axis] = min(max(p, 0), size[axis] - 1);
-  }
-  return positions;
+Positions resized_positions(Planner& planner, Align align, const std::array<Value, 2>& size) {
+  return [=, last = planner.last_indices()](Channels at) {
+    for (int axis = 0; axis < 2; ++axis) {
+      at[axis] =
+          min(max(position_of(align, size[axis], last[axis] + 1, at[axis]), 0), size[axis] - 1);
+    }
+    return at;
+  };
 }
 
 TraceStep resize_step(const Binder& binder, const Resampling& resampling) {
@@ -124,6 +124,7 @@ void Planner::crop(const Rule<std::vector<Region>>& regions) {
 void Planner::flip(const std::array<std::optional<Value>, 3>& flags,
                    const Rule<TraceStep>& traced) {
   bind([traced](Binder& binder) { binder.trace([&] { return traced(binder); }); });
+  joins_cosited_planes_ = true;
   if (!flags[0] && !flags[1] && !flags[2]) return;
   cut_boxes();
   if (may_compose_) {
@@ -147,6 +148,8 @@ void Planner::flip(const std::array<std::optional<Value>, 3>& flags,
 }
 
 void Planner::resize(const Resampling& resampling, Resizes resizes) {
+  joins_planes_ |= resampling.align != Align::center;
+  joins_cosited_planes_ |= resampling.filter == Filter::area;
   const bool only_pads = !resizes.sizes;
   if (only_pads) resizes.sizes = &Binder::sizes;
   const bool keeps_size = !is_open_ && example([&](const Binder& binder) {
@@ -216,9 +219,8 @@ void Planner::compose(const Resampling& resampling, const Resizes& resizes) {
   if (box) sizes_vary_ = boxes_->sizes_varied;
   const Channels origin = box ? Channels(3) : lookup_origin();
   bind([sizes = resizes.sizes](Binder& binder) { binder.set_results(sizes(binder)); });
-  Channels positions =
-      box ? resized_positions(*this, resampling.align, *box) : resized_positions(*this, resampling);
-  move_lookup(origin, [positions = std::move(positions)](const Channels&) { return positions; });
+  move_lookup(origin, box ? resized_positions(*this, resampling.align, *box)
+                          : resized_positions(*this, resampling));
   if (std::optional<Position>& slope = std::get<Lookup>(draft_.taps).gather.slope) {
     const double scale =
         axis_map(resampling, binder_.former_sizes()[0][0], binder_.sizes()[0][0]).scale;

@@ -201,6 +201,7 @@ void Planner::look_up(Lookup lookup, const Rule<std::vector<Int3>>& sizes,
       fmt::format("{}, {} border{}{}", name_of(gather.filter), name_of(gather.border),
                   lookup.ignore ? ", ignore" : "", lookup.samples.empty() ? "" : ", antialias");
   may_compose_ = lookup.composes;
+  joins_planes_ |= !lookup.lists.empty() || !lookup.samples.empty();
   const ChannelNumbers fill = lookup.given_fill;
   draft_.taps = std::move(lookup);
   blank_absent_images(fill);

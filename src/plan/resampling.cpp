@@ -17,6 +17,7 @@ struct Stretch {
   std::int64_t n;
   std::int64_t start = 0;
   std::int64_t size = n;
+  bool is_cosited = false;
 
   std::int64_t texel(std::int64_t i) const {
     return std::clamp<std::int64_t>(start + std::clamp<std::int64_t>(i, 0, n - 1), 0, size - 1);
@@ -99,7 +100,9 @@ class Footprints {
         return static_cast<double>(std::min((i + 1) * m_, (d + 1) * n) - std::max(i * m_, d * n));
       });
     }
-    const double p = exact_position(resampling_.align, n, m_, d);
+    // A cosited sample lies a quarter of its width before its middle, on both sides.
+    const double p = exact_position(resampling_.align, n, m_, d) -
+                     (stretch_.is_cosited ? (ratio(n, m_) - 1) / 4 : 0);
     auto low = floor_of(p - reach_) + 1;
     auto high = -floor_of(-p - reach_) - 1;
     if (reach_ == 1 && high > low && !rounds_ && stretch_.texel(high) > stretch_.texel(low)) {
@@ -272,8 +275,9 @@ Pass with_tables(Pass pass) {
     Geometry& image = pass.geometry[entry];
     std::array<AxisTaps, 3>& axes = separable.axes.emplace_back();
     for (std::size_t axis = 0; axis < 3; ++axis) {
-      const Stretch stretch = boxes.empty() ? Stretch{image.source.size[axis]}
-                                            : narrow(image.source, boxes[entry], axis);
+      Stretch stretch = boxes.empty() ? Stretch{image.source.size[axis]}
+                                      : narrow(image.source, boxes[entry], axis);
+      stretch.is_cosited = axis < 2 && separable.resampling.is_cosited[axis];
       axes[axis] = axis_taps(separable, stretch, image.placement.size[axis]);
     }
   }

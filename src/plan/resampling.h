@@ -51,7 +51,8 @@ double reach_of(const Resampling& resampling, std::int64_t n, std::int64_t m);
 inline bool needs_tables(const Resampling& resampling) {
   return resampling.filter == Filter::nearest
              ? resampling.like.has_value()
-             : resampling.antialias && resampling.align == Align::corners;
+             : (resampling.antialias && resampling.align == Align::corners) ||
+                   resampling.is_cosited != std::array<bool, 2>{};
 }
 
 /// Whether each result has one tap.

@@ -1,6 +1,9 @@
+#include <algorithm>
+
 #include "core/names.h"
 #include "core/refuse.h"
 #include "core/samples.h"
+#include "core/yuv.h"
 #include "plan/planner.h"
 #include "steps/channels.h"
 #include "steps/steps.h"
@@ -18,14 +21,13 @@ Target parse_target(const std::string& to) {
   const std::string name = lower_case(to);
   if (name == "r" || name == "grey") return {Order::gray};
   if (const auto order = find_value<Order>(name); order && order != Order::unknown) return {*order};
-  if (Yuv::is_packing(name)) refuse("convert", "YUV can be read but not written, got '{}'", to);
   try {
     const Format format(name);
     return {format.order, format};
   } catch (const std::invalid_argument&) {
     refuse("convert",
            "expected a type such as float16, a channel order (gray, rg, rgb, bgr, rgba or bgra) or "
-           "a format such as rgba16float, got '{:.60}'",
+           "a format such as rgba16float or nv12, got '{:.60}'",
            to);
   }
 }
@@ -84,17 +86,55 @@ void reorder(plan::Planner& planner, Order order) {
   }
 }
 
+void write_yuv(plan::Planner& planner, std::string_view to, const Yuv& yuv) {
+  planner.require_rank(2);
+  const Format& format = planner.format();
+  if (format.type != Type::uint8 && format.type != Type::uint16) {
+    refuse(
+        "convert",
+        "{} needs to know what white is, so the image must be uint8, uint16 or a unorm format, got "
+        "{}; convert it to one first",
+        to, format.name());
+  }
+  require_known_order(planner, to);
+  if (!planner.keeps_yuv()) reorder(planner, Order::rgb);
+  planner.store_as_yuv(yuv);
+}
+
+bool only_moves_pixels(const detail::SharedStep& step) {
+  constexpr std::array<std::string_view, 9> movers = {
+      "crop", "pad", "flip", "upsample", "resize", "letterbox", "warp", "remap", "undistort"};
+  return find_name(movers, step->name()) &&
+         std::ranges::none_of(step->options(), [](const auto& option) {
+           return option.first == "ignore" && option.second.index() != 0;
+         });
+}
+
 }  // namespace
 
 Declaration Convert::declare() {
   return {"convert",
           "Convert to a type, a channel order or a format",
           {{"to", &to, "a type (float16), a channel order (rgb, gray) or a format (rgba16float)",
-            finite, Need::positional}}};
+            finite, Need::positional},
+           {"matrix", &matrix, "for YUV; by default a YUV source's"},
+           {"range", &range, "for YUV; by default a YUV source's, or else limited"},
+           {"chroma", &chroma, "for YUV; by default a YUV source's, or else center"}},
+          Yuv::is_packing(to) ? Place::last : Place::apart};
 }
 
 void Convert::check() const {
+  if (Yuv::is_packing(to)) {
+    (void)written_yuv(Yuv{});
+    return;
+  }
+  if (matrix || range || chroma) {
+    refuse("convert", "matrix, range and chroma need a YUV format, such as nv12, got '{:.60}'", to);
+  }
   const Target target = parse_target(to);
+  if (target.storage && target.storage->sensor) {
+    refuse("convert", "a Bayer format can be read but not written, got '{}'", to);
+  }
   if (target.storage && !is_arithmetic(target.storage->type)) {
     refuse(
         "convert",
@@ -103,7 +143,30 @@ void Convert::check() const {
   }
 }
 
+Yuv Convert::written_yuv(const Format& source) const {
+  if (!matrix && !source.yuv) {
+    refuse("convert", "{} needs a matrix unless the source is YUV: {}", to,
+           alternatives(names(Yuv::Matrix{})));
+  }
+  const Yuv usual = source.yuv.value_or(Yuv{.chroma = Yuv::Chroma::center});
+  return parse_yuv("convert", to, name_of(matrix.value_or(usual.matrix)),
+                   range ? name_of(*range) : "", name_of(chroma.value_or(usual.chroma)),
+                   usual.range);
+}
+
+bool keep_yuv(std::span<const detail::SharedStep> steps, const Format& source) {
+  if (!source.yuv || steps.empty() || steps.back()->place() != Place::last) return false;
+  const Yuv yuv = static_cast<const Convert*>(steps.back()->settings())->written_yuv(source);
+  return yuv.matrix == source.yuv->matrix && yuv.range == source.yuv->range &&
+         std::ranges::all_of(steps.first(steps.size() - 1), only_moves_pixels);
+}
+
 void Convert::lower(plan::Planner& planner) const {
+  if (Yuv::is_packing(to)) {
+    const auto source = [](const plan::Binder& binder) { return binder.run().sources[0].format; };
+    write_yuv(planner, to, written_yuv(planner.example(source)));
+    return;
+  }
   (void)planner.values();
   const auto [order, storage] = parse_target(to);
   if (order != Order::unknown) require_known_order(planner, to);

@@ -18,11 +18,13 @@
 namespace texloom::steps {
 
 /// Where a step keeps the value of an option.
-using Field = std::variant<std::optional<bool>*, std::int64_t*, std::optional<std::int64_t>*,
-                           std::optional<double>*, Numbers*, std::optional<Numbers>*, std::string*,
-                           Filter*, Border*, Align*, Units*, std::optional<Like>*, Precision*,
-                           std::optional<Camera>*, std::vector<Camera>*, Array*,
-                           std::optional<Array>*, Arrays*, bool*, Flags*, Anchor*>;
+using Field =
+    std::variant<std::optional<bool>*, std::int64_t*, std::optional<std::int64_t>*,
+                 std::optional<double>*, Numbers*, std::optional<Numbers>*, std::string*, Filter*,
+                 Border*, Align*, Units*, std::optional<Like>*, Precision*, std::optional<Camera>*,
+                 std::vector<Camera>*, Array*, std::optional<Array>*, Arrays*, bool*, Flags*,
+                 Anchor*, std::optional<Yuv::Matrix>*, std::optional<Yuv::Range>*,
+                 std::optional<Yuv::Chroma>*>;
 
 /// What each number of an option may be. For a choice, `high` is the last enumerator allowed.
 struct Range {
@@ -70,6 +72,7 @@ enum class Place : std::uint8_t {
   apart,
   composes,        ///< It may become a part of the coordinates of a lookup before it.
   precedes_boxes,  ///< It needs the whole frame, so a run's boxes are cut from its result.
+  last,            ///< No step may follow it.
 };
 
 /// A step's options, bound to the members of one object.

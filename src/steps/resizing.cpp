@@ -79,9 +79,14 @@ void Resizing::lower(plan::Planner& planner, plan::Resizes resizes, int factor) 
   const bool is_checked = (like == Like::opencv && filter == Filter::area) ||
                           (like == Like::torch && filter != Filter::nearest && !antialias);
   resizes.is_stated = resizes.is_stated && !is_checked;
-  planner.resize(
-      {filter, antialiases(*this), align, cubic_a.value_or(default_cubic_a(*this)), like, factor},
-      resizes);
+  planner.resize({filter,
+                  antialiases(*this),
+                  align,
+                  cubic_a.value_or(default_cubic_a(*this)),
+                  like,
+                  {},
+                  factor},
+                 resizes);
 }
 
 }  // namespace texloom::steps

@@ -22,7 +22,7 @@ void check_layer(std::string_view step, const std::optional<Array>& layer) {
 }
 
 bool holds_plain_numbers(const TextureDescription& list) {
-  return list.format.encoding == Encoding::plain && !list.format.yuv &&
+  return list.format.encoding == Encoding::plain && !list.format.is_decoded() &&
          list.format.type != Type::boolean && !list.layout.is_slices4();
 }
 

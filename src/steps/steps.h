@@ -16,8 +16,10 @@
 
 namespace texloom::steps {
 
-struct Convert {
+struct Convert : ConvertOptions {
   std::string to;
+  /// The YUV that it writes, in a pipeline with that source.
+  Yuv written_yuv(const Format& source) const;
   Declaration declare();
   void check() const;
   void lower(plan::Planner& planner) const;
@@ -131,6 +133,9 @@ template <class Settings, class Result>
 auto rule(Result (*find)(const Settings&, const plan::Binder&)) {
   return [find](const plan::Binder& binder) { return find(settings_of<Settings>(binder), binder); };
 }
+
+/// Whether the steps only move the pixels of a YUV source, to YUV of its matrix and range.
+bool keep_yuv(std::span<const detail::SharedStep> steps, const Format& source);
 
 /// Both check the options.
 std::shared_ptr<const detail::Step> make_step(AnyStep settings);

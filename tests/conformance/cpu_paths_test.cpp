@@ -43,8 +43,12 @@ std::vector<std::pair<std::string, PathCase>> path_cases() {
   const Pipeline shrink = start.resize({.width = 24, .height = 5, .antialias = true});
   const Yuv nv12 = Yuv::parse("nv12", "bt709");
   const auto decoded = [](const char* format, const Pipeline& pipeline,
-                          const char* method = "direct yuv") {
+                          const char* method = "direct decode") {
     return PathCase{method, Yuv::parse(format, "bt601"), "nhwc", pipeline, even_frame};
+  };
+  const auto encoded = [&](const char* format, const char* to) {
+    return PathCase{"direct encode", format, "nhwc",
+                    start.convert(to, {.matrix = Yuv::Matrix::bt601}), even_frame};
   };
   const auto halved = [](Format format, Layout layout, const Pipeline& then = {}) {
     return PathCase{"means of four", format, layout, resized(151, 21).append(then), even_frame};
@@ -90,7 +94,19 @@ std::vector<std::pair<std::string, PathCase>> path_cases() {
       {"LensNearest", {"texel moves", "r8", "nhw", lens(0.3, Border::repeat, Filter::nearest)}},
       {"LensWide", {"tap sums, coordinate table", "rgb16", "nhwc", lens(0.3)}},
       {"LensCubic", {"tap sums", "r32float", "nhw", lens(-0.28, Border::clamp, Filter::cubic)}},
-      {"LensYuv", {"yuv taps", nv12, "nhwc", lens(0.3)}},
+      {"LensYuv", {"decoded first, then 8-bit windows", nv12, "nhwc", lens(0.3)}},
+      {"LensYuvSparse", {"yuv taps", nv12, "nhwc", lens(0.3).append(resized(99, 14))}},
+      {"LensBayer",
+       {"decoded first", Format::of_sensor("bggr16", "", "malvar"), "nhwc", lens(0.3)}},
+      {"DemosaicBytes", {"direct decode", "rggb8", "nhwc", start.convert("rgb")}},
+      {"DemosaicCrop",
+       {"direct decode", "gbrg8", "nhwc",
+        start.crop({.width = 171, .height = 9, .x = 5, .y = 3}).convert("bgra")}},
+      {"ShrinkBayer", {"packed rows", "grbg8", "nhwc", resized(120, 17)}},
+      {"EncodePairs", encoded("rgb8", "nv12")},
+      {"EncodeSwappedPairs", encoded("bgra8", "nv21")},
+      {"EncodePlanes", encoded("bgr8", "i420")},
+      {"EncodeFullRows", encoded("rgba8", "yuvj422p")},
       {"Enlarge", {"packed rows", "rgb8", "nhwc", resized(450, 60)}},
       {"EnlargeCubic", {"packed rows", "rgba16", "nhwc", resized(340, 50, Filter::cubic)}},
       {"EnlargeFloats", {"packed rows", "r32float", "nhw", resized(700, 50)}},

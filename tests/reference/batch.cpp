@@ -82,10 +82,10 @@ std::optional<StepValues> crop_of_box(const Array& boxes, std::int64_t box) {
                      {"height", std::max(edges[3] - edges[1], 1.0)}}};
 }
 
-std::vector<Image> single_images(const Inputs& inputs) {
+std::vector<Image> single_images(const Inputs& inputs, const ReadFrame& read) {
   std::vector<Image> images;
   for (const TextureView& frame : inputs.frames) {
-    const Image batch = read_texture(frame);
+    const Image batch = read(frame);
     for (std::int64_t index = 0; index < batch.extent.batch; ++index) {
       Image& image = images.emplace_back(batch);
       image.extent.batch = 1;
@@ -99,11 +99,11 @@ std::vector<Image> single_images(const Inputs& inputs) {
 
 }  // namespace
 
-Parts parts_of(std::span<const StepValues> given, const Inputs& inputs) {
+Parts parts_of(std::span<const StepValues> given, const Inputs& inputs, const ReadFrame& read) {
   const std::vector<StepValues> steps = with_values(given, inputs);
   const auto has_axis = [](const StepValues& step) { return count_of(step).has_value(); };
   if (inputs.frames.size() == 1 && !inputs.boxes && std::ranges::none_of(steps, has_axis)) {
-    return {{{read_texture(inputs.frames[0]), steps}}};
+    return {{{read(inputs.frames[0]), steps}}};
   }
 
   // The step at which layers choose among the images.
@@ -115,7 +115,7 @@ Parts parts_of(std::span<const StepValues> given, const Inputs& inputs) {
          !(steps.at(choice).name == "warp" && has_axis(steps[choice]))) {
     ++choice;
   }
-  const std::vector<Image> sources = single_images(inputs);
+  const std::vector<Image> sources = single_images(inputs, read);
   const Array boxes = inputs.boxes ? array_of(*inputs.boxes) : Array();
   const Array layers = inputs.layers ? array_of(*inputs.layers) : Array();
   std::int64_t count = inputs.layers ? layers.shape()[0] : std::ssize(sources);

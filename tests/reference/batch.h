@@ -25,6 +25,7 @@ struct Parts {
   bool are_images = false;
 };
 
-Parts parts_of(std::span<const StepValues> steps, const Inputs& inputs);
+using ReadFrame = std::function<Image(const TextureView&)>;
+Parts parts_of(std::span<const StepValues> steps, const Inputs& inputs, const ReadFrame& read);
 
 }  // namespace texloom::reference

@@ -73,12 +73,23 @@ class Gatherer {
   std::array<Taps, 3> taps_;
 };
 
+/// From a sample of a plane to samples, by way of the pixels.
+Map on_grid(const Map& map, const Grid& grid) {
+  if (grid == Grid()) return map;
+  return [=](Point at, std::int64_t image) {
+    for (int axis = 0; axis < 2; ++axis) at[axis] = at[axis] * grid.steps[axis] + grid.starts[axis];
+    Lookup lookup = map(at, image);
+    for (int axis = 0; axis < 2; ++axis)
+      lookup.position[axis] = (lookup.position[axis] - grid.starts[axis]) / grid.steps[axis];
+    return lookup;
+  };
+}
+
 Image gather(const Image& image, const Options& options, const Index& size, const Map& map) {
   Image result = rounded(image);
-  result.set_size(size);
-  result.at = [gatherer = std::make_shared<Gatherer>(image, options, map)](const Position& at) {
-    return gatherer->at(at);
-  };
+  result.set_size(image.grid.samples(size));
+  result.at = [gatherer = std::make_shared<Gatherer>(image, options, on_grid(map, image.grid))](
+                  const Position& at) { return gatherer->at(at); };
   return result;
 }
 
@@ -195,8 +206,7 @@ Image supersampled(const Image& image, const Options& options, const Index& size
 Map after_scaling(const Map& map, const Scaling& scaling) {
   return [=](Point at, std::int64_t image) {
     for (int axis = 0; axis < 3; ++axis) {
-      at[axis] = std::clamp(scaling.position(axis, static_cast<std::int64_t>(at[axis])), 0.0,
-                            scaling.from[axis] - 1.0);
+      at[axis] = std::clamp(scaling.position(axis, at[axis]), 0.0, scaling.from[axis] - 1.0);
     }
     return map(at, image);
   };
@@ -244,14 +254,14 @@ std::size_t composed_steps(std::span<const StepValues> steps) {
 
 Image look_up(const Image& image, std::span<const StepValues> steps) {
   const Options options(steps[0]);
-  Index size = options.size(image.size());
+  Index size = options.size(image.pixels());
   Map map;
   if (options.step() == "warp") {
     map = warp_map(options.get<Array>("matrix"), hides_behind(options, size));
     if (options.find<bool>("antialias").value_or(false))
       return supersampled(image, options, size, map);
   } else {
-    const Lens lens(options.get<std::vector<Camera>>("camera").at(0).calibration(), image.size(),
+    const Lens lens(options.get<std::vector<Camera>>("camera").at(0).calibration(), image.pixels(),
                     options);
     if (lens.is_identity()) return without_lookup(rounded(image), steps);
     size = lens.output_size();
@@ -259,6 +269,7 @@ Image look_up(const Image& image, std::span<const StepValues> steps) {
   }
 
   for (const StepValues& step : steps.subspan(1)) {
+    (void)image.grid.samples(size);
     if (step.name == "flip") {
       map = [map, size, flags = flags_of(Options(step))](const Point& at, std::int64_t number) {
         return map(unflipped(at, size, flags), number);
@@ -267,10 +278,11 @@ Image look_up(const Image& image, std::span<const StepValues> steps) {
     }
     if (step.name != "crop") {
       const Scaling scaling(size, image.rank(), Options(step));
-      return scaling.padded(
-          gather(image, options, scaling.content.size, after_scaling(map, scaling)));
+      return scaling.on(image.grid)
+          .padded(gather(image, options, scaling.content.size, after_scaling(map, scaling)));
     }
     const Region region = crop_region(size, Options(step));
+    (void)image.grid.samples(region.start);
     map = after_crop(map, size, region);
     size = region.size;
   }

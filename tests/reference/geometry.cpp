@@ -184,12 +184,22 @@ Scaling::Scaling(const Index& from, int rank, const Options& options)
   }
 }
 
-double Scaling::position(int axis, std::int64_t d) const {
+Scaling Scaling::on(const Grid& grid) const {
+  Scaling scaling = *this;
+  for (Index* index : {&scaling.from, &scaling.to, &scaling.content.start, &scaling.content.size})
+    *index = grid.samples(*index);
+  for (int axis = 0; axis < 2; ++axis)
+    scaling.middles[axis] = (grid.starts[axis] + 0.5) / grid.steps[axis];
+  return scaling;
+}
+
+double Scaling::position(int axis, double d) const {
   const std::int64_t n = from[axis];
   const std::int64_t m = content.size[axis];
   if (filter == "nearest")
-    return static_cast<double>(std::min(nearest_index(*this, n, m, d), n - 1));
-  if (filter == "area" || align == "center") return (d + 0.5) * n / m - 0.5;
+    return static_cast<double>(
+        std::min(nearest_index(*this, n, m, static_cast<std::int64_t>(d)), n - 1));
+  if (filter == "area" || align == "center") return (d + middles[axis]) * n / m - middles[axis];
   if (align == "origin") return 1.0 * d * n / m;
   return m == 1 ? 0 : 1.0 * d * (n - 1) / (m - 1);
 }
@@ -209,7 +219,8 @@ Image Scaling::padded(const Image& resized) const {
 }
 
 Image crop(const Image& image, const Options& options) {
-  return cropped(image, crop_region(image.size(), options));
+  const Region region = crop_region(image.pixels(), options);
+  return cropped(image, {image.grid.samples(region.start), image.grid.samples(region.size)});
 }
 
 Image cropped(const Image& image, const Region& region) {
@@ -226,23 +237,23 @@ Image cropped(const Image& image, const Region& region) {
 }
 
 Image pad(const Image& image, const Options& options) {
-  Index size = image.size();
+  Index size = image.pixels();
   const std::int64_t multiple = options.integer("multiple", 1);
   for (int axis = 0; axis < image.rank(); ++axis) {
     while (size[axis] % multiple != 0) ++size[axis];
   }
   size = options.size(size);
+  Index start{};
+  for (int axis = 0; options.text("anchor") == "center" && axis < 3; ++axis)
+    start[axis] = (size[axis] - image.pixels()[axis]) / 2;
   const AxisSampler sampler{Kernel::named("nearest", 0), options.text("border")};
   const Blend blend{.fill = options.numbers("fill", 0), .nearest = true};
   Image result = image;
-  result.set_size(size);
-  result.at = [=, input = rounded(image),
-               centres = options.text("anchor") == "center"](const Position& at) {
+  result.set_size(image.grid.samples(size));
+  result.at = [=, input = rounded(image), start = image.grid.samples(start)](const Position& at) {
     std::array<Taps, 3> taps;
-    for (int axis = 0; axis < 3; ++axis) {
-      const std::int64_t n = input.size()[axis];
-      taps[axis] = sampler.taps(at.texel[axis] - (centres ? (size[axis] - n) / 2 : 0), 0, n);
-    }
+    for (int axis = 0; axis < 3; ++axis)
+      taps[axis] = sampler.taps(at.texel[axis] - start[axis], 0, input.size()[axis]);
     return blend(input, {taps.data(), &taps[1], &taps[2]}, at);
   };
   return rounded(result);
@@ -288,7 +299,7 @@ Image upsample(const Image& image, const Options& options) {
 }
 
 Image resize(const Image& image, const Options& options) {
-  const Scaling scaling(image.size(), image.rank(), options);
+  const Scaling scaling = Scaling(image.pixels(), image.rank(), options).on(image.grid);
   const Image input = rounded(image);
   const bool as_pillow = scaling.like == "pillow" && scaling.filter != "nearest" &&
                          image.format.type == Type::uint8 &&

@@ -25,7 +25,9 @@ struct Scaling {
   Scaling(const Index& from, int rank, const Options& options);
 
   /// The source position of the content's index `d`; a whole number for `nearest`.
-  double position(int axis, std::int64_t d) const;
+  double position(int axis, double d) const;
+  /// The same for the samples of a plane.
+  Scaling on(const Grid& grid) const;
   /// Puts the resized image among the padding.
   Image padded(const Image& resized) const;
 
@@ -36,6 +38,8 @@ struct Scaling {
   std::string align;
   std::string like;
   std::optional<Numbers> fill;
+  /// How far the first sample lies from the edge, in samples.
+  Point middles{0.5, 0.5, 0.5};
 };
 
 }  // namespace texloom::reference

@@ -34,15 +34,32 @@ Position position_of(std::int64_t number, const Extent& extent);
 /// Where a sample of a host texture lies.
 std::byte* address_of(const TextureView& view, const Position& position, int plane = 0);
 
+/// Where the samples of a plane lie among the pixels of its picture.
+struct Grid {
+  /// Along x and y: the pixels for each sample, and the position of the first.
+  std::array<std::int64_t, 2> steps{1, 1};
+  std::array<double, 2> starts{};
+
+  /// A size or an offset. Raises `OffGrid` unless it is whole.
+  Index samples(Index pixels) const;
+  bool operator==(const Grid&) const = default;
+};
+struct OffGrid : std::exception {};
+
 struct Image : TextureDescription {
   std::function<Sample(const Position&)> at;
   /// Whether the values are still those of a normalised format.
   bool normalised = false;
+  Grid grid;
 
   /// One step of an 8-bit type, as a value; else 0.
   double step(std::int64_t channel) const { return Coding::of(format, channel).step(); }
   int rank() const { return layout.spatial_rank(); }
   Index size() const { return {extent.width, extent.height, extent.depth}; }
+  /// The size of its picture, which the options of steps count in.
+  Index pixels() const {
+    return {extent.width * grid.steps[0], extent.height * grid.steps[1], extent.depth};
+  }
   void set_size(const Index& size);
   /// Also gives the layout a channel axis if it needs one.
   void set_channels(std::int64_t channels);

@@ -8,6 +8,7 @@
 #include "reference/batch.h"
 #include "reference/numbers.h"
 #include "reference/steps.h"
+#include "reference/yuv.h"
 
 namespace texloom::reference {
 namespace {
@@ -73,7 +74,7 @@ void pad_alike(std::vector<Part>& parts, const Inputs& inputs) {
     Index largest{};
     for (Part part : parts) {
       part.steps.resize(part.steps.size() - back + 1);
-      const Index size = evaluate_part(part, inputs).size();
+      const Index size = evaluate_part(part, inputs).pixels();
       for (int axis = 0; axis < 3; ++axis) largest[axis] = std::max(largest[axis], size[axis]);
     }
     for (Part& part : parts) {
@@ -84,8 +85,9 @@ void pad_alike(std::vector<Part>& parts, const Inputs& inputs) {
   }
 }
 
-Image evaluate(std::span<const StepValues> steps, const Inputs& inputs) {
-  auto [parts, are_images] = parts_of(steps, inputs);
+Image evaluate_batch(std::span<const StepValues> steps, const Inputs& inputs,
+                     const ReadFrame& read) {
+  auto [parts, are_images] = parts_of(steps, inputs, read);
   pad_alike(parts, inputs);
   std::vector<Image> results;
   for (const Part& part : parts) results.push_back(evaluate_part(part, inputs));
@@ -95,6 +97,14 @@ Image evaluate(std::span<const StepValues> steps, const Inputs& inputs) {
   batch.extent.batch = static_cast<std::int64_t>(results.size());
   batch.at = [results](const Position& at) { return results[at.image].at({at.texel, at.channel}); };
   return batch;
+}
+
+Image evaluate(std::span<const StepValues> steps, const Inputs& inputs) {
+  if (steps.empty() || !Yuv::is_packing(Options(steps.back()).text("to")))
+    return evaluate_batch(steps, inputs, read_texture);
+  return yuv_output(steps, inputs, [&](std::span<const StepValues> some, const ReadFrame& read) {
+    return evaluate_batch(some, inputs, read);
+  });
 }
 
 std::vector<Position> chosen_pixels(Extent extent, std::int64_t count) {
@@ -179,11 +189,14 @@ Expectation::Expectation(std::span<const StepValues> steps, const Inputs& inputs
     : noise_(options.noise) {
   const Image image = evaluate(steps, inputs);
   description_ = image;
+  const Grid grid = image.format.yuv ? chroma_grid(*image.format.yuv) : Grid();
   const std::vector<Position> pixels = chosen_pixels(image.extent, options.pixels);
   samples_.reserve(pixels.size() * image.extent.channels);
   for (Position at : pixels) {
     for (; at.channel < image.extent.channels; ++at.channel) {
-      samples_.emplace_back(at, Coding::of(image.format, at.channel).encode(image.at(at)));
+      Position own = at;
+      for (int axis = 0; at.channel > 0 && axis < 2; ++axis) own.texel[axis] /= grid.steps[axis];
+      samples_.emplace_back(own, Coding::of(image.format, at.channel).encode(image.at(own)));
     }
   }
 }
@@ -199,7 +212,9 @@ std::string Expectation::faults(const TextureView& output) const {
   std::string examples;
   MeanError error;
   for (const auto& [at, expected] : samples_) {
-    const std::byte* address = address_of(output, at);
+    const std::byte* address = description_.format.yuv ? address_of(output, {at.texel, 0, at.image},
+                                                                    static_cast<int>(at.channel))
+                                                       : address_of(output, at);
     const double stored = load(type, address);
     if (!is_right(expected, type, address, stored) && ++wrong <= faults_shown) {
       examples += describe(at, expected, stored);

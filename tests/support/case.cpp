@@ -9,32 +9,33 @@
 namespace texloom::test {
 namespace {
 
-/// The arrays that hold a frame: one, or the planes of a YUV format.
-std::vector<TextureDescription> arrays_of(const TextureDescription& frame) {
-  if (!frame.format.yuv) return {frame};
-  const auto array = [&](std::int64_t divisor, std::int64_t channels) {
-    const std::string axes = frame.layout.has('n') ? "nhw" : "hw";
-    return TextureDescription{frame.format.type,
-                              channels == 1 ? axes : axes + "c",
-                              {.width = (frame.extent.width + divisor - 1) / divisor,
-                               .height = (frame.extent.height + divisor - 1) / divisor,
-                               .channels = channels,
-                               .batch = frame.extent.batch}};
-  };
-  if (!frame.format.yuv->halves_rows()) return {array(1, 2)};
-  if (frame.format.yuv->packing == Yuv::Packing::i420)
-    return {array(1, 1), array(2, 1), array(2, 1)};
-  return {array(1, 1), array(2, 2)};
+/// The frame that lies in its `arrays()`.
+TextureView joined(const Format& format, const std::vector<TextureView>& arrays) {
+  if (format.sensor) return TextureView::sensor(format, arrays[0]);
+  return format.yuv ? TextureView::yuv(*format.yuv, arrays) : arrays[0];
 }
+
+/// A result on the host.
+struct Output {
+  Format format;
+  std::vector<Memory> arrays;
+
+  TextureView host() const {
+    std::vector<TextureView> views;
+    for (const Memory& array : arrays) views.push_back(array.host());
+    return joined(format, views);
+  }
+  bool guards_are_intact() const { return std::ranges::all_of(arrays, &Memory::guards_are_intact); }
+};
 
 /// An input on the host and on a device.
 class Loaded {
  public:
   Loaded(const Input& input, const Device& device, Natives natives, Random& random)
-      : yuv_(input.description.format.yuv) {
+      : format_(input.description.format) {
     // A device's copy always ends with the last sample, and keeps the alignment of its start.
     const bool at_end = random.one_in(2) && device.kind() == Device::Kind::cpu;
-    for (const TextureDescription& array : arrays_of(input.description)) {
+    for (const TextureDescription& array : input.description.arrays()) {
       Memory& memory = arrays_.emplace_back(array, input.placement,
                                             at_end ? Memory::Flush::end : Memory::Flush::start);
       memory.fill(input.content, random);
@@ -47,15 +48,11 @@ class Loaded {
     }
   }
 
-  TextureView host() const { return joined(host_); }
-  TextureView on_device() const { return joined(device_); }
+  TextureView host() const { return joined(format_, host_); }
+  TextureView on_device() const { return joined(format_, device_); }
 
  private:
-  TextureView joined(const std::vector<TextureView>& arrays) const {
-    return yuv_ ? TextureView::yuv(*yuv_, arrays) : arrays[0];
-  }
-
-  std::optional<Yuv> yuv_;
+  Format format_;
   std::vector<Memory> arrays_;
   std::vector<std::optional<NativeCopy>> natives_;
   std::vector<TextureView> host_;
@@ -106,14 +103,21 @@ class Runner {
     return case_.pipeline.compile(descriptions_[0], device_, compile_options_);
   }
 
-  Memory run(const Program& program) {
+  Output run(const Program& program) {
     const bool at_end = random_.one_in(2) && device_.kind() == Device::Kind::cpu;
-    Memory output(program.output_description(), case_.output,
-                  at_end ? Memory::Flush::end : Memory::Flush::start);
-    const auto native = natives_ == Natives::output || natives_ == Natives::both
-                            ? NativeCopy::of(output.host(), device_, random_)
-                            : std::nullopt;
-    const TextureView target = native ? native->view() : output.upload_with_margin(device_);
+    Output output{program.output_description().format};
+    std::vector<std::optional<NativeCopy>> natives;
+    std::vector<TextureView> targets;
+    for (const TextureDescription& array : program.output_description().arrays()) {
+      Memory& memory = output.arrays.emplace_back(
+          array, case_.output, at_end ? Memory::Flush::end : Memory::Flush::start);
+      const auto& native =
+          natives.emplace_back(natives_ == Natives::output || natives_ == Natives::both
+                                   ? NativeCopy::of(memory.host(), device_, random_)
+                                   : std::nullopt);
+      targets.push_back(native ? native->view() : memory.upload_with_margin(device_));
+    }
+    const TextureView target = joined(output.format, targets);
     if (runs_exports()) {
       run_export(program, frames_, target, run_options_);
     } else if (frames_.size() > 1) {
@@ -121,7 +125,8 @@ class Runner {
     } else {
       program.run(frames_[0], target, run_options_);
     }
-    native ? native->download() : output.download();
+    for (std::size_t i = 0; i < natives.size(); ++i)
+      natives[i] ? natives[i]->download() : output.arrays[i].download();
     return output;
   }
 
@@ -171,7 +176,8 @@ std::string summary(const Case& c) {
   return text + ", output " + name_of(c.output) + "\n" + c.pipeline.to_string().substr(0, 900);
 }
 
-std::string faults(const reference::Expectation& expectation, const Memory& output) {
+template <class Result>
+std::string faults(const reference::Expectation& expectation, const Result& output) {
   return expectation.faults(output.host()) +
          (output.guards_are_intact() ? "" : "\nbytes outside the output were written");
 }
@@ -197,7 +203,7 @@ void check_with(const Case& c, const Device& device, const std::vector<Instructi
     for (const auto& [fast_paths, any_size] : ways) {
       const Program program = runner.compile(fast_paths, any_size);
       if (traces) std::cerr << program.explain();
-      const Memory output = runner.run(program);
+      const Output output = runner.run(program);
       if (!expectation) expectation = runner.expectation();
       const std::string found = faults(*expectation, output);
       if (found.empty()) continue;
@@ -242,9 +248,12 @@ std::string faults(const Pipeline& pipeline, const TextureView& source, const Me
 
 std::vector<double> result_of(const Case& c, const Device& device) {
   Runner runner(c, device);
-  const Memory output = runner.run(runner.compile(c.fast_paths.value_or(true), c.any_size));
+  const Output output = runner.run(runner.compile(c.fast_paths.value_or(true), c.any_size));
   EXPECT_TRUE(output.guards_are_intact()) << summary(c);
-  return output.values();
+  std::vector<double> values;
+  for (const Memory& array : output.arrays)
+    std::ranges::copy(array.values(), std::back_inserter(values));
+  return values;
 }
 
 Input holding(const Format& format, const Layout& layout, const Extent& extent,

@@ -42,8 +42,13 @@ Input any_source(Row& row, const Format& format, std::int64_t channels, bool pla
   if (format.order != Order::unknown) channels = channels_of(format.order);
   Extent extent = row.extent(channels);
   if (rank == 3) extent.height = std::min<std::int64_t>(extent.height, 9);
-  if (format.yuv) {
-    if (!format.yuv->halves_rows()) extent.width += extent.width % 2;
+  if (format.is_decoded()) {
+    const bool is_one_array = TextureDescription{format, "hwc", extent}.arrays().size() == 1;
+    if (format.yuv && is_one_array) extent.width += extent.width % 2;
+    if (format.sensor)
+      extent.width = std::max<std::int64_t>(extent.width, 2),
+      extent.height = std::max<std::int64_t>(extent.height, 2);
+    if (format.sensor && format.sensor->packed_bits() > 0) extent.width += -extent.width & 3;
     return {describe(format, row.any({"hwc", "nhwc"}), extent)};
   }
   return {describe(format, any_layout(rank, planar, channels, row), extent)};

@@ -33,6 +33,7 @@ std::vector<Family> kernel_families() {
   const Pipeline letterbox = start.letterbox({.width = 16, .height = 8});
   const Pipeline shrink = start.resize({.width = 12, .height = 4, .antialias = true});
   const Yuv nv12 = Yuv::parse("nv12", "bt709");
+  const Pipeline to_nv12 = start.convert("nv12", {.matrix = Yuv::Matrix::bt709});
   const Pipeline lanczos =
       start.resize({.width = 12, .height = 4, .filter = Filter::lanczos3, .like = Like::pillow});
   const Input features{describe(Type::float16, "hwc", {.width = 9, .height = 5, .channels = 24})};
@@ -43,6 +44,12 @@ std::vector<Family> kernel_families() {
        "point/general",
        {image("rgb8", Placement::unaligned), to_tensor, Placement::unaligned}},
       {"PointYuv", "point/runs", {image(nv12), start.convert("rgba")}},
+      {"PointBayer", "point/runs", {image("rggb8"), start.convert("rgb")}},
+      {"ToYuvGeneral", "blocks/general",
+       general(start.crop({.width = 34, .height = 8}).append(to_nv12))},
+      {"ToYuv",
+       "blocks/runs",
+       {image("rgb8", Placement::pitched), start.crop({.width = 32, .height = 8}).append(to_nv12)}},
       {"Upsample", "resize/upsample_runs", {image("rg16float"), start.upsample()}},
       {"UpsampleUnaligned",
        "resize/upsample_pieces",
@@ -66,6 +73,9 @@ std::vector<Family> kernel_families() {
        "gather/bytes",
        {image("rgb8"), undistort.append(letterbox).append(to_tensor)}},
       {"GatherYuv", "gather/decoded_tile", {image(nv12), undistort}},
+      {"BayerToTensor",
+       "gather/sensor_block",
+       {image("rggb8"), undistort.append(letterbox).append(to_tensor)}},
       {"YuvToTensor",
        "gather/general",
        {image(nv12), undistort.append(letterbox).append(to_tensor)}},

@@ -172,7 +172,7 @@ void TapSum::operator()(const Spans& spans, const MutableChannels& results, floa
 }
 
 bool may_sum_taps(const plan::Pass& pass) {
-  return !pass.decode && !pass.source.texture.format.yuv &&
+  return !pass.decode &&
          HWY_DYNAMIC_DISPATCH(find_function)(pass.source.type, 1, 1, false) != nullptr;
 }
 

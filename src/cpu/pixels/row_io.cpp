@@ -5,74 +5,12 @@
 #include <cstring>
 
 namespace texloom::cpu {
-namespace {
-
-std::byte* bytes_of(float* row) { return reinterpret_cast<std::byte*>(row); }
-
-}  // namespace
 
 PassCode::PassCode(const plan::Pass& pass, Shortcut shortcut)
     : pass(pass), shortcut(shortcut), ops(pass.ops, true) {
-  if (pass.decode) decode.emplace(*pass.decode, false);
+  const bool loads_image = pass.source.texture.format.sensor && pass.decodes_format_only;
+  if (pass.decode && !loads_image) decode.emplace(*pass.decode, false);
   if (shortcut == Shortcut::yuv) yuv.emplace(pass.source.texture.format);
-}
-
-const TextureView& source_view(const plan::Pass& pass, const plan::Binding& binding,
-                               std::int64_t image) {
-  return binding.sources[pass.separate_sources ? static_cast<std::size_t>(image) : 0];
-}
-
-Pixels source_pixels(const plan::Pass& pass, const plan::Binding& binding, std::int64_t image,
-                     std::int64_t channel_plane) {
-  Pixels pixels(plan::surface_of(source_view(pass, binding, image), pass.source),
-                binding.source_image(pass, image), channel_plane);
-  pixels.data = pixels.at(pass.geometry_of(image).source.origin);
-  return pixels;
-}
-
-Pixels target_pixels(const plan::Pass& pass, const plan::Binding& binding, std::int64_t image,
-                     std::int64_t channel_plane) {
-  return {plan::surface_of(binding.target, pass.target), image, channel_plane};
-}
-
-void load_pixels(Type type, const std::byte* pixels, const PixelShape& shape,
-                 const MutableChannels& staging, const MutableChannels& rows, int count) {
-  if (shape.is_planar()) {
-    for (int channel = 0; channel < shape.channels; ++channel) {
-      widen(type, pixels + channel * shape.channel_stride, rows[channel], count);
-    }
-    return;
-  }
-  if (type == Type::uint8 && shape.is_packed() &&
-      widen_byte_pixels(pixels, shape.channels, rows, count)) {
-    return;
-  }
-  const MutableChannels& raw = type == Type::float32 ? rows : staging;
-  deinterleave(pixels, shape,
-               {bytes_of(raw[0]), bytes_of(raw[1]), bytes_of(raw[2]), bytes_of(raw[3])}, count);
-  if (type == Type::float32) return;
-  for (int channel = 0; channel < shape.channels; ++channel)
-    widen(type, bytes_of(raw[channel]), rows[channel], count);
-}
-
-YuvPlanes::YuvPlanes(const plan::Pass& pass, const plan::Binding& binding, std::int64_t image) {
-  const TextureView& view = source_view(pass, binding, image);
-  const Yuv yuv = pass.source.texture.format.yuv.value_or(Yuv{});
-  const Extent& extent = view.description().extent;
-  const auto plane = [&](int index) {
-    return Pixels(plan::surface_of(view, pass.source, index), binding.source_image(pass, image), 0);
-  };
-  luma = plane(0);
-  chroma = {plane(1), plane(2)};
-  // The planes may be separate allocations, between which pointers have no difference.
-  chroma[0].channel = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(chroma[1].data) -
-                                                reinterpret_cast<std::uintptr_t>(chroma[0].data));
-  row_shift = yuv.halves_rows() ? 1 : 0;
-  last_x = (extent.width - 1) / 2;
-  last_y = (extent.height - 1) >> row_shift;
-  const float other_row = yuv.halves_rows() ? 0.25F : 0;
-  if (yuv.chroma == Yuv::Chroma::center) weights = {other_row, 0.25F, 0.25F};
-  if (yuv.chroma == Yuv::Chroma::left) weights = {other_row, 0, 0.5F};
 }
 
 RowReader::RowReader(const PassCode& code, const plan::Binding& binding, Arena& arena)
@@ -83,12 +21,15 @@ RowReader::RowReader(const PassCode& code, const plan::Binding& binding, Arena& 
       staging_(take_channels(arena, pass_.source.channels)) {
   if (code.decode && !plain_yuv_) decode_.emplace(*code.decode, arena);
   if (pass_.source.texture.format.yuv) chroma_ = {take_channels(arena, 2), take_channels(arena, 2)};
+  if (pass_.source.texture.format.sensor) sensor_.emplace(pass_, binding, arena);
 }
 
 void RowReader::select(std::int64_t image, std::int64_t channel_plane) {
   if (decode_) decode_->select(pass_, &binding_, image, channel_plane);
   origin_ = pass_.geometry_of(image).source.origin;
-  if (pass_.source.texture.format.yuv) {
+  if (sensor_) {
+    sensor_->select(image, image);
+  } else if (pass_.source.texture.format.yuv) {
     yuv_ = YuvPlanes(pass_, binding_, image);
   } else {
     pixels_ = source_pixels(pass_, binding_, image, channel_plane);
@@ -117,6 +58,7 @@ void RowReader::read_into(const plan::Int3& start, std::int64_t count,
 }
 
 void RowReader::load(const plan::Int3& start, int count, const MutableChannels& rows) {
+  if (sensor_) return sensor_->load(start, count, rows);
   const Type type = pass_.source.type;
   if (!pass_.source.texture.format.yuv) {
     load_pixels(type, pixels_.at(start), shape_of(pixels_, type, pass_.source.channels), staging_,
@@ -166,10 +108,19 @@ void RowReader::decode_plain_yuv(const plan::Int3& start, int count, const Mutab
 
 void RowReader::load_chroma(const plan::Int3& start, int count, const MutableChannels& rows) {
   const auto [x, y, z] = start;
+  if (yuv_.column_shift == 0) {
+    for (int plane = 0; plane < 2; ++plane) {
+      const Pixels& pixels = yuv_.chroma[plane];
+      load_pixels(pass_.source.type, pixels.at(start), shape_of(pixels, pass_.source.type, 1),
+                  staging_, {rows[1 + plane]}, count);
+    }
+    return;
+  }
+  const ChromaWeights weights{yuv_.sides[1][y % 2], yuv_.sides[0][0], yuv_.sides[0][1]};
   const std::int64_t first = x / 2;
   const auto samples = static_cast<int>((x + count - 1) / 2 - first + 1);
   const std::int64_t own_y = y >> yuv_.row_shift;
-  const bool blends_rows = yuv_.weights.other_row != 0;
+  const bool blends_rows = weights.other_row != 0;
   load_chroma_row(first, own_y, samples, chroma_[0]);
   if (blends_rows) {
     const auto other_y = std::clamp<std::int64_t>(own_y + (y % 2 == 0 ? -1 : 1), 0, yuv_.last_y);
@@ -178,7 +129,7 @@ void RowReader::load_chroma(const plan::Int3& start, int count, const MutableCha
   for (int plane = 0; plane < 2; ++plane) {
     // Doubling starts on an even pixel, and writes whole pairs of vectors.
     std::array<float, max_run + 2 * max_vector> doubled;
-    double_chroma(chroma_[0][plane] + 1, chroma_[blends_rows ? 1 : 0][plane] + 1, yuv_.weights,
+    double_chroma(chroma_[0][plane] + 1, chroma_[blends_rows ? 1 : 0][plane] + 1, weights,
                   doubled.data(), samples);
     std::memcpy(rows[1 + plane], doubled.data() + x % 2, sizeof(float) * count);
   }
@@ -223,7 +174,8 @@ void RowWriter::select(std::int64_t image, std::int64_t channel_plane) {
 }
 
 void RowWriter::write(const Channels& taps, const plan::Int3& start, int count) {
-  store(ops_.run(taps, start, count), pixels_.at(start), count);
+  store_pixels(pass_.target.type, ops_.run(taps, start, count), staging_, pixels_.at(start), shape_,
+               count);
 }
 
 void RowWriter::pad(const plan::Int3& start, std::int64_t count) {
@@ -232,29 +184,8 @@ void RowWriter::pad(const plan::Int3& start, std::int64_t count) {
     const plan::Int3 position{start[0] + done, start[1], start[2]};
     const int length = run_length(count - done);
     if (done == 0 || ops_use_position_) channels = ops_.run(read_only(padding_), position, length);
-    store(channels, pixels_.at(position), length);
+    store_pixels(pass_.target.type, channels, staging_, pixels_.at(position), shape_, length);
   }
-}
-
-void RowWriter::store(const Channels& channels, std::byte* pixels, int count) {
-  const Type type = pass_.target.type;
-  if (shape_.is_planar()) {
-    for (int channel = 0; channel < shape_.channels; ++channel) {
-      narrow(type, channels[channel], pixels + channel * shape_.channel_stride, count);
-    }
-    return;
-  }
-  if (type == Type::uint8 && shape_.is_packed() &&
-      narrow_byte_pixels(channels, pixels, shape_.channels, count)) {
-    return;
-  }
-  ConstSampleRows rows{};
-  for (int channel = 0; channel < shape_.channels; ++channel) {
-    if (type != Type::float32) narrow(type, channels[channel], bytes_of(staging_[channel]), count);
-    rows[channel] = reinterpret_cast<const std::byte*>(type == Type::float32 ? channels[channel]
-                                                                             : staging_[channel]);
-  }
-  interleave(rows, pixels, shape_, count);
 }
 
 }  // namespace texloom::cpu

@@ -55,6 +55,7 @@ TexelReader::TexelReader(const PassCode& code, const plan::Binding& binding, Are
       loaded_(take_channels(arena, pass_.source.channels)),
       staging_(take_channels(arena, pass_.source.channels)) {
   if (code.decode) decode_.emplace(*code.decode, arena);
+  if (pass_.source.texture.format.sensor) sensor_.emplace(pass_, binding, arena);
   if (pass_.source.texture.format.yuv) {
     chroma_ = take_channels(arena, 2);
     chroma_indices_ = {take_row<std::int32_t>(arena), take_row<std::int32_t>(arena)};
@@ -65,6 +66,7 @@ void TexelReader::select(std::int64_t image, std::int64_t channel_plane) {
   if (decode_) decode_->select(pass_, &binding_, image, channel_plane);
   origin_ = pass_.geometry_of(image).source.origin;
   const std::int64_t first = layered_ ? 0 : image;
+  if (sensor_) return sensor_->select(image, first);
   const TextureView& view = source_view(pass_, binding_, first);
   pixels_ = Pixels(plan::surface_of(view, pass_.source), binding_.source_image(pass_, first),
                    channel_plane);
@@ -76,7 +78,9 @@ void TexelReader::select(std::int64_t image, std::int64_t channel_plane) {
 }
 
 Channels TexelReader::read(const Indices& indices, int count) {
-  if (pass_.source.texture.format.yuv) {
+  if (sensor_) {
+    sensor_->load(indices[0], indices[1], indices[3], count, loaded_);
+  } else if (pass_.source.texture.format.yuv) {
     load_yuv(indices, count);
   } else {
     load(pixels_, layer_strides_[0], pass_.source.channels, indices, loaded_, count);
@@ -113,7 +117,7 @@ void TexelReader::load_yuv(const Indices& indices, int count) {
   const auto [x, y, z, layer] = indices;
   const auto [columns, rows] = chroma_indices_;
   const auto load_corner = [&](bool other_column, bool other_row, const MutableChannels& to) {
-    chroma_indices(x, origin_[0], 1, other_column, yuv_.last_x, columns, count);
+    chroma_indices(x, origin_[0], yuv_.column_shift, other_column, yuv_.last_x, columns, count);
     chroma_indices(y, origin_[1], yuv_.row_shift, other_row, yuv_.last_y, rows, count);
     load_chroma({columns, rows, nullptr, layer}, to, count);
   };
@@ -123,16 +127,14 @@ void TexelReader::load_yuv(const Indices& indices, int count) {
   }
 
   // The weights are sixteenths, so the sums are exact in any order.
-  const ChromaWeights& weights = yuv_.weights;
-  const std::array sideways = {weights.previous_in_even, weights.next_in_odd};
   for (int plane = 1; plane < 3; ++plane) fill_row(0, loaded_[plane], count);
-  for (int corner = 0; corner < (weights.other_row == 0 ? 2 : 4); ++corner) {
+  for (int corner = 0; corner < (yuv_.row_shift == 0 ? 2 : 4); ++corner) {
     const bool other_column = corner % 2 == 1;
-    const float row_weight = corner >= 2 ? weights.other_row : 1 - weights.other_row;
     load_corner(other_column, corner >= 2, chroma_);
     for (int i = 0; i < count; ++i) {
-      const float side = sideways[(origin_[0] + x[i]) & 1];
-      const float weight = row_weight * (other_column ? side : 1 - side);
+      const float across = yuv_.sides[0][(origin_[0] + x[i]) & 1];
+      const float down = yuv_.sides[1][(origin_[1] + y[i]) & 1];
+      const float weight = (other_column ? across : 1 - across) * (corner >= 2 ? down : 1 - down);
       loaded_[1][i] += weight * chroma_[0][i];
       loaded_[2][i] += weight * chroma_[1][i];
     }

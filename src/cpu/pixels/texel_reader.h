@@ -10,7 +10,7 @@
 
 namespace texloom::cpu {
 
-/// Loads and decodes scattered texels of any type, strides and YUV packing.
+/// Loads and decodes scattered texels of any type, strides and format.
 class TexelReader {
  public:
   /// The x, y, z and layer of each texel. The last two may be null, for 0.
@@ -42,6 +42,7 @@ class TexelReader {
   std::array<std::int32_t*, 2> chroma_indices_{};
   Pixels pixels_;
   YuvPlanes yuv_;
+  std::optional<SensorReader> sensor_;
   plan::Int3 origin_{};
   /// Of each plane.
   std::array<std::int64_t, 3> layer_strides_{};

@@ -144,7 +144,7 @@ void decode_bytes_as(YuvDecoding m, const YuvBytes& row, const ColourOrder& orde
   for (int i = 0; i < 4 * size; ++i)
     interleaved[i] = static_cast<std::uint8_t>(order.inputs[i % size] * 4 + i / size);
   const Bytes places = hn::LoadDup128(d8, interleaved.data());
-  const Floats constant = splat(order.constant);
+  const Floats constant = splat(static_cast<float>(order.constant));
   for (std::int64_t next = 0; next < count; next += width) {
     const auto i = static_cast<std::size_t>(std::min(next, count - width));
     fetch_stream(ys + i * luma / 2);
@@ -287,8 +287,8 @@ HWY_EXPORT(sample_run);
 
 bool has_plain_yuv(const plan::Pass& pass) {
   const std::optional<Yuv>& yuv = pass.source.texture.format.yuv;
-  return pass.decodes_yuv_only && yuv && yuv->chroma == Yuv::Chroma::nearest &&
-         HWY_DYNAMIC_DISPATCH(has_code)();
+  return pass.decodes_format_only && yuv && yuv->chroma == Yuv::Chroma::nearest &&
+         yuv->halves_columns() && HWY_DYNAMIC_DISPATCH(has_code)();
 }
 
 YuvDecoding::YuvDecoding(const Format& format) : type(format.type) {

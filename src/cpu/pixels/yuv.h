@@ -45,7 +45,7 @@ struct ColourOrder {
   int size = 3;
   /// For each byte: 0, 1 or 2 for red, green or blue, and 3 for `constant`.
   std::array<int, 4> inputs{};
-  float constant = 0;
+  std::uint8_t constant = 0;
 };
 
 /// Decodes and stores an even count of at least `max_vector` pixels.

@@ -263,7 +263,7 @@ std::unique_ptr<Runner> point_copy_sweep(const plan::Pass& pass) {
 }
 
 std::unique_ptr<Runner> point_affine_sweep(const plan::Pass& pass) {
-  if (pass.decode || pass.source.texture.format.yuv || pass.affine.empty() ||
+  if (pass.decode || pass.affine.empty() ||
       find_affine(pass.source.type, pass.target.type) == nullptr) {
     return nullptr;
   }

@@ -1,12 +1,13 @@
 // The fast path for a resize with few taps that keeps the layout and does nothing more. Rows are
-// runs of samples from load to store, whatever their channels. A row of YUV is decoded first.
+// runs of samples from load to store, whatever their channels. A row of YUV or Bayer is decoded
+// first.
 
 #include <algorithm>
 #include <cstring>
 #include <vector>
 
 #include "cpu/methods.h"
-#include "cpu/pixels/yuv_to_bytes.h"
+#include "cpu/pixels/decoded_bytes.h"
 #include "cpu/resize/few_taps_simd.h"
 #include "cpu/resize/vertical.h"
 #include "cpu/runtime/tiles.h"
@@ -21,16 +22,16 @@ constexpr int max_y_taps = 8;
 constexpr std::int64_t max_row_samples = 1 << 16;
 
 struct PackedTables {
-  PackedTables(const plan::Pass& pass, const std::optional<YuvRows>& yuv)
+  PackedTables(const plan::Pass& pass, const std::optional<DecodedRows>& decoded)
       : code(pass),
         taps(std::get<plan::Separable>(pass.taps)),
-        yuv(yuv),
-        channels(yuv ? pass.target.channels : shared_channels_in_plane(pass)),
+        decoded(decoded),
+        channels(decoded ? pass.target.channels : shared_channels_in_plane(pass)),
         store(find_stored_sum(pass.target.type)) {}
 
   PassCode code;
   const plan::Separable& taps;
-  std::optional<YuvRows> yuv;
+  std::optional<DecodedRows> decoded;
   /// Those in one plane.
   int channels;
   StoredSum store;
@@ -48,7 +49,7 @@ class PackedWorker {
         pass_(tables.code.pass),
         binding_(binding),
         writer_(tables.code, binding, arena),
-        yuv_(tables.yuv),
+        decoded_(tables.decoded),
         spare_rows_{arena.take<std::byte>(tables.spare_bytes),
                     arena.take<std::byte>(tables.spare_bytes)} {
     for (int plane = 0; plane < pass_.target.channels / tables.channels; ++plane) {
@@ -65,8 +66,8 @@ class PackedWorker {
     target_ = target_pixels(pass_, binding_, image, channel_plane);
     const plan::Int3& size = pass_.geometry[index].source.size;
     shrinks_ = size[1] >= 2 * std::ssize((*axes_)[1].first);
-    if (yuv_) {
-      yuv_->select(binding_, image);
+    if (decoded_) {
+      decoded_->select(binding_, image);
     } else {
       source_ = source_pixels(pass_, binding_, image, channel_plane);
       row_bytes_ = size[0] * source_.strides[0];
@@ -142,10 +143,10 @@ class PackedWorker {
                  (next_y - row.y) * source_.strides[1], row.values);
   }
 
-  /// `spare` stands in for a row of YUV, or one whose windows would pass the end of its plane.
+  /// `spare` stands in for a decoded row, or one whose windows would pass the end of its plane.
   const std::byte* source_row(int plane, std::int64_t y, std::int64_t z, std::byte* spare) const {
-    if (yuv_) {
-      yuv_->decode(pass_.geometry[0].source.origin[1] + y, spare);
+    if (decoded_) {
+      decoded_->decode(pass_.geometry[0].source.origin[1] + y, spare);
       return spare;
     }
     const std::int64_t offset = source_.offset({0, y, z});
@@ -159,7 +160,7 @@ class PackedWorker {
   const plan::Pass& pass_;
   const plan::Binding& binding_;
   RowWriter writer_;
-  std::optional<YuvRows> yuv_;
+  std::optional<DecodedRows> decoded_;
   std::array<std::byte*, 2> spare_rows_;
   std::array<std::array<FilteredRow, max_y_taps>, max_channels> cache_{};
   const SampleFilter* filter_ = nullptr;
@@ -174,8 +175,8 @@ class PackedWorker {
 
 class FewTaps final : public Runner {
  public:
-  FewTaps(const plan::Pass& pass, const std::optional<YuvRows>& yuv)
-      : pass_(pass), tables_(pass, yuv) {}
+  FewTaps(const plan::Pass& pass, const std::optional<DecodedRows>& decoded)
+      : pass_(pass), tables_(pass, decoded) {}
 
   /// Returns whether it takes the pass.
   bool plan_filters() {
@@ -193,7 +194,7 @@ class FewTaps final : public Runner {
       if (!filter) return false;
       tables_.row_samples = std::max(tables_.row_samples, size[0] * channels);
       tables_.spare_bytes = std::max(
-          {tables_.spare_bytes, filter->reach, tables_.yuv ? tables_.yuv->row_bytes() : 0});
+          {tables_.spare_bytes, filter->reach, tables_.decoded ? tables_.decoded->row_bytes() : 0});
       tables_.cached_rows = std::max(tables_.cached_rows, y.taps);
       tables_.filters.push_back(std::move(*filter));
     }
@@ -201,8 +202,8 @@ class FewTaps final : public Runner {
   }
 
   bool run(const plan::Binding& binding) const override {
-    if (!(tables_.yuv ? tables_.yuv->takes(binding)
-                      : has_channels_in_plane(pass_, binding, tables_.channels)))
+    if (!(tables_.decoded ? tables_.decoded->takes(binding)
+                          : has_channels_in_plane(pass_, binding, tables_.channels)))
       return false;
     run_tiles<PackedWorker>(
         Tiling(pass_, binding, {.pixels = 4096, .min_height = 4, .whole_rows = true}),
@@ -228,11 +229,10 @@ std::unique_ptr<Runner> resize_few_taps(const plan::Pass& pass) {
   if (taps.rounds_each_axis || pass.copies_bits) return nullptr;
   if (pass.source.type == Type::uint8 && pass.tap_type != Type::uint8) return nullptr;
   const plan::Region& source = pass.geometry[0].source;
-  const std::optional<YuvRows> yuv = YuvRows::find(pass, source.origin[0], source.size[0]);
-  if (!yuv &&
-      (taps.nearest || pass.decode || pass.source.texture.format.yuv || !pass.ops_are_identity()))
-    return nullptr;
-  auto path = std::make_unique<FewTaps>(pass, yuv);
+  const std::optional<DecodedRows> decoded =
+      DecodedRows::find(pass, source.origin[0], source.size[0]);
+  if (!decoded && (taps.nearest || pass.decode || !pass.ops_are_identity())) return nullptr;
+  auto path = std::make_unique<FewTaps>(pass, decoded);
   return path->plan_filters() ? std::move(path) : nullptr;
 }
 

@@ -188,8 +188,8 @@ class Halving final : public Runner {
 
 std::unique_ptr<Runner> resize_halve(const plan::Pass& pass) {
   const auto& taps = std::get<plan::Separable>(pass.taps);
-  if (taps.rounds_each_axis || pass.decode || pass.source.texture.format.yuv ||
-      !pass.ops_are_identity() || pass.source.type != pass.target.type || !pass.padding.empty() ||
+  if (taps.rounds_each_axis || pass.decode || !pass.ops_are_identity() ||
+      pass.source.type != pass.target.type || !pass.padding.empty() ||
       pass.source.texture.layout.spatial_rank() != 2 || pass.geometry.size() != 1 ||
       !halves(taps.axes[0][0]) || !halves(taps.axes[0][1])) {
     return nullptr;

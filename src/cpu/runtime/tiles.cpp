@@ -60,7 +60,7 @@ bool has_channels_in_plane(const plan::Pass& pass, const plan::Binding& binding,
 
 bool is_flat_point(const PassCode& code, const plan::Binding& binding) {
   const plan::Pass& pass = code.pass;
-  if (pass.source.texture.format.yuv || code.ops.is_positional() ||
+  if (pass.source.texture.format.is_decoded() || code.ops.is_positional() ||
       (code.decode && code.decode->is_positional()) || !has_flat_target(pass, binding)) {
     return false;
   }

@@ -8,6 +8,7 @@
 #include "core/names.h"
 #include "core/refuse.h"
 #include "core/samples.h"
+#include "core/yuv.h"
 
 namespace texloom::exports {
 namespace {
@@ -45,9 +46,11 @@ void check_served(const TexturePass& each) {
 /// Plane 0 is the luma, and plane 1 holds both U and V.
 TextureResource source_texture(gpu::Language language, const TextureDescription& source,
                                int plane) {
+  serve_if(!source.format.sensor, "a raw frame");
   if (!source.format.yuv) return {language, "source", source};
   const Yuv& yuv = *source.format.yuv;
-  serve_if(yuv.halves_rows() && yuv.packing != Yuv::Packing::i420, name_of(yuv.packing));
+  serve_if(storage_of(yuv).arrangement == YuvStorage::Arrangement::paired, name_of(yuv.packing));
+  serve_if(yuv.chroma != Yuv::Chroma::topleft, "chroma topleft");
   Extent extent = plane_extent(source, plane);
   extent.channels = plane + 1;
   return {language, "source", {{source.format.type, Encoding::unorm}, "nhwc", extent}};

@@ -9,6 +9,8 @@
 
 #include "core/arithmetic.h"
 #include "core/samples.h"
+#include "core/sensor.h"
+#include "core/yuv.h"
 #include "gpu/codegen/emit.h"
 #include "gpu/codegen/files.h"
 #include "gpu/codegen/natives.h"
@@ -33,11 +35,35 @@ std::string access_macros(const std::string& side, const plan::Access& access,
          macro(side + "_ALIGNMENT", memory.alignment);
 }
 
-std::string yuv_macros(const plan::Pass& pass, const Yuv& yuv) {
+std::string grid_macros(const std::string& side, const Yuv& yuv) {
+  return flag(side + "_COLUMN_SHIFT", yuv.halves_columns()) +
+         flag(side + "_ROW_SHIFT", yuv.halves_rows()) +
+         flag(side + "_COLUMN_IS_COSITED", is_cosited(yuv, 0)) +
+         flag(side + "_ROW_IS_COSITED", is_cosited(yuv, 1));
+}
+
+/// For the sides that are YUV or a sensor's.
+std::string frame_macros(const plan::Pass& pass) {
+  const Format& source = pass.source.texture.format;
+  const std::optional<Yuv>& target = pass.target.texture.format.yuv;
+  std::string text = macro("SOURCE_PLANES", source.yuv ? 3 : 1) +
+                     flag("SOURCE_IS_SENSOR", source.sensor.has_value()) +
+                     flag("TARGET_IS_YUV", target.has_value()) +
+                     (target ? grid_macros("TARGET", *target) : "");
+  if (source.yuv) {
+    text += grid_macros("SOURCE", *source.yuv) +
+            flag("CHROMA_IS_BLENDED",
+                 source.yuv->chroma != Yuv::Chroma::nearest && source.yuv->halves_columns());
+  }
+  if (const std::optional<Sensor>& sensor = source.sensor) {
+    const auto [column, row] = red_site(*sensor);
+    text += macro("SENSOR_REACH", reach_of(*sensor)) + macro("SENSOR_BITS", sensor->packed_bits()) +
+            flag("SENSOR_IS_MIPI", is_mipi(*sensor)) + macro("RED_COLUMN", column) +
+            macro("RED_ROW", row);
+  }
+  if (!source.is_decoded()) return text;
   const auto starts_even = [](const plan::Geometry& g) { return g.source.origin[0] % 2 == 0; };
-  return flag("CHROMA_ROW_SHIFT", yuv.halves_rows()) +
-         flag("CHROMA_IS_BLENDED", yuv.chroma != Yuv::Chroma::nearest) +
-         flag("CHROMA_IS_CENTRED", yuv.chroma == Yuv::Chroma::center) +
+  return text +
          flag("ORIGIN_IS_EVEN", !pass.any_size && std::ranges::all_of(pass.geometry, starts_even));
 }
 
@@ -48,7 +74,7 @@ bool taps_are_finite(const plan::Pass& pass) {
       return std::isfinite(std::bit_cast<float>(word));
     });
   };
-  const bool is_computed = pass.decode && !pass.decodes_yuv_only;
+  const bool is_computed = pass.decode && !pass.decodes_format_only;
   const bool has_floats = is_float(pass.source.type) || (is_computed && is_float(pass.tap_type));
   return !has_floats && (gather == nullptr || std::ranges::all_of(gather->fill, is_finite));
 }
@@ -56,10 +82,8 @@ bool taps_are_finite(const plan::Pass& pass) {
 std::string macros(const plan::Pass& pass, const KernelSpec& spec, const Arguments& arguments,
                    const DeviceLimits& limits) {
   const auto* gather = std::get_if<plan::Gather>(&pass.taps);
-  const std::optional<Yuv>& yuv = pass.source.texture.format.yuv;
   std::string text =
-      access_macros("SOURCE", pass.source, spec.memory.source) +
-      macro("SOURCE_PLANES", yuv ? 3 : 1) + (yuv ? yuv_macros(pass, *yuv) : "") +
+      access_macros("SOURCE", pass.source, spec.memory.source) + frame_macros(pass) +
       access_macros("TARGET", pass.target, spec.memory.target) +
       flag("SOURCE_IS_NATIVE", spec.memory.natives[0].has_value()) +
       flag("TARGET_IS_NATIVE", spec.memory.natives[native_target].has_value()) +
@@ -86,7 +110,8 @@ std::string macros(const plan::Pass& pass, const KernelSpec& spec, const Argumen
 
 std::string pointer_to(const NamedBuffer& buffer) {
   if (buffer.role == Buffer::image) return "IMAGE " + buffer.name;
-  const bool is_written = buffer.role == Buffer::target || buffer.role == Buffer::scratch;
+  const bool is_written = (buffer.role >= Buffer::target && buffer.role <= Buffer::target_v) ||
+                          buffer.role == Buffer::scratch;
   return fmt::format("{}GLOBAL uchar* {}", is_written ? "" : "const ", buffer.name);
 }
 

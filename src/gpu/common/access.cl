@@ -4,6 +4,8 @@
 
 #define SOURCE_SIZE size_of(SOURCE_TYPE)
 #define TARGET_SIZE size_of(TARGET_TYPE)
+// The channels in one plane of the source.
+#define PLANE_CHANNELS (SOURCE_PLANES == 3 || SOURCE_IS_SENSOR ? 1 : SOURCE_CHANNELS)
 
 INLINE int64 start_of(Surface surface, int image, int channel_plane) {
   const int64 start = surface.offset + image * surface.image;
@@ -62,8 +64,7 @@ INLINE void open_image(PRIVATE Image* image, const PRIVATE Call* call, int index
     plane->buffer = call->source[p];
     plane->begin = plane->buffer + surface.begin;
     plane->end = plane->buffer + surface.end;
-    plane->x = x_stride(surface, p == 0 ? SOURCE_FORM : STRIDED, SOURCE_SIZE,
-                        SOURCE_PLANES == 1 ? SOURCE_CHANNELS : 1);
+    plane->x = x_stride(surface, p == 0 ? SOURCE_FORM : STRIDED, SOURCE_SIZE, PLANE_CHANNELS);
     plane->y = (Offset)surface.y;
     plane->z = SOURCE_RANK == 3 ? (Offset)surface.z : 0;
     plane->channel = channel_stride(surface, SOURCE_FORM, SOURCE_SIZE);
@@ -71,11 +72,13 @@ INLINE void open_image(PRIVATE Image* image, const PRIVATE Call* call, int index
     plane->width = surface.width;
     plane->height = surface.height;
     plane->data = plane->buffer + start_of(surface, source_index, channel_plane);
-    if (p == 0) plane->data += origin[0] * plane->x + origin[1] * plane->y + origin[2] * plane->z;
+    if (p == 0 && !SOURCE_IS_SENSOR)
+      plane->data += origin[0] * plane->x + origin[1] * plane->y + origin[2] * plane->z;
   }
   const Surface surface = call->arguments->target;
   image->target.data = call->target + start_of(surface, index, channel_plane);
-  image->target.x = x_stride(surface, TARGET_FORM, TARGET_SIZE, TARGET_CHANNELS);
+  image->target.x =
+      x_stride(surface, TARGET_FORM, TARGET_SIZE, TARGET_IS_YUV ? 1 : TARGET_CHANNELS);
   image->target.y = (Offset)surface.y;
   image->target.z = TARGET_RANK == 3 ? (Offset)surface.z : 0;
   image->target.channel = channel_stride(surface, TARGET_FORM, TARGET_SIZE);
@@ -125,28 +128,22 @@ INLINE GLOBAL uchar* pixel_address(TargetPlane plane, int x, int y, int z) {
   return plane.data + (x * plane.x + y * plane.y + z * plane.z);
 }
 
-#if SOURCE_PLANES == 3
-INLINE float load_chroma(int p, SourcePlane plane, int x, int y, int layer) {
-  return load_channel(p, texel_address(plane, x, y, 0) + layer * plane.image);
+// `count` words from any address, by way of the `count + 1` aligned words around them.
+INLINE void load_skewed_words(PRIVATE uint* words, SourcePlane plane, const GLOBAL uchar* address,
+                              int count) {
+  const int skew = (int)(address - plane.buffer) & 3;
+  uint low = load_source_bits(address - skew, 4);
+  UNROLL for (int i = 0; i < count; ++i) {
+    const uint high = load_source_bits(address - skew + 4 * i + 4, 4);
+    words[i] = funnel_shift(low, high, 8 * skew);
+    low = high;
+  }
 }
 
-// U or V at pixel (x, y) of the frame. The weights are sixteenths, so the sums are exact.
-INLINE float chroma_at(const PRIVATE Image* image, int p, int x, int y, int layer) {
-  const SourcePlane plane = image->source[p];
-  const int column = x >> 1;
-  const int row = y >> CHROMA_ROW_SHIFT;
-  const float own = load_chroma(p, plane, column, row, layer);
-  if (!CHROMA_IS_BLENDED) return own;
-  const int other_column = min(max(column + 2 * (x & 1) - 1, 0), plane.width - 1);
-  const float side = CHROMA_IS_CENTRED ? 0.25f : 0.5f * (float)(x & 1);
-  const float near = fma(side, load_chroma(p, plane, other_column, row, layer) - own, own);
-  if (CHROMA_ROW_SHIFT == 0) return near;
-  const int other_row = min(max(row + 2 * (y & 1) - 1, 0), plane.height - 1);
-  const float beside = load_chroma(p, plane, column, other_row, layer);
-  const float far =
-      fma(side, load_chroma(p, plane, other_column, other_row, layer) - beside, beside);
-  return fma(0.25f, far - near, near);
-}
+#if SOURCE_PLANES == 3
+#include "common/chroma.cl"
+#elif SOURCE_IS_SENSOR
+#include "common/sensor.cl"
 #endif
 
 // The stored channels of a texel, `layer` images on from this one.
@@ -159,6 +156,8 @@ INLINE Pixel load_texel(const PRIVATE Image* image, int x, int y, int z, int lay
   texel.channel[0] = load_channel(0, address);
   texel.channel[1] = chroma_at(image, 1, origin[0] + x, origin[1] + y, layer);
   texel.channel[2] = chroma_at(image, 2, origin[0] + x, origin[1] + y, layer);
+#elif SOURCE_IS_SENSOR
+  load_sensor_block(image, &texel, 1, 1, x, y, layer, false);
 #elif SOURCE_IS_NATIVE && !HAS_CHANNEL_PLANES
   uint words[4];
   load_native(words, 0, address, bytes_of_texel(0), true);

@@ -10,12 +10,7 @@ INLINE void load_words_anywhere(PRIVATE uint* words, SourcePlane plane, const GL
   }
   const int skew = (int)(address - plane.buffer) & 3;
   if (address - plane.begin >= skew && plane.end - address >= 4 * count + 4 - skew) {
-    uint low = load_source_bits(address - skew, 4);
-    UNROLL for (int i = 0; i < count; ++i) {
-      const uint high = load_source_bits(address - skew + 4 * i + 4, 4);
-      words[i] = funnel_shift(low, high, 8 * skew);
-      low = high;
-    }
+    load_skewed_words(words, plane, address, count);
     return;
   }
   UNROLL for (int i = 0; i < count; ++i) {
@@ -30,7 +25,10 @@ INLINE void load_words_anywhere(PRIVATE uint* words, SourcePlane plane, const GL
 // The stored channels of a run.
 INLINE void load_run(const PRIVATE Image* image, PRIVATE Pixel* texels, int count, int x, int y,
                      int z) {
-  const int channels = SOURCE_PLANES == 3 ? 1 : SOURCE_CHANNELS;
+#if SOURCE_IS_SENSOR
+  load_sensor_block(image, texels, count, 1, x, y, 0, true);
+#else
+  const int channels = PLANE_CHANNELS;
   const int together = SOURCE_FORM == PACKED ? channels : 1;
   const int bytes = count * together * SOURCE_SIZE;
   if (SOURCE_FORM == STRIDED || bytes % 4 != 0) {
@@ -55,6 +53,7 @@ INLINE void load_run(const PRIVATE Image* image, PRIVATE Pixel* texels, int coun
     texels[i].channel[1] = chroma_at(image, 1, column, origin[1] + y, 0);
     texels[i].channel[2] = chroma_at(image, 2, column, origin[1] + y, 0);
   }
+#endif
 #endif
 }
 

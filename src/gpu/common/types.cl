@@ -41,8 +41,8 @@ typedef struct {
   int source_origin[3], source_size[3], placement_origin[3], placement_size[3], target_size[3];
 } Geometry;
 
-// `data` is the texel at the source origin; in a plane of chroma, the first of the frame. `buffer`
-// is aligned to 16 bytes, so a distance from it shows an address's alignment.
+// `data` is the texel at the source origin; in a plane of chroma or a sensor's, the first of the
+// frame. `buffer` is aligned to 16 bytes, so a distance from it shows an address's alignment.
 typedef struct {
   const GLOBAL uchar *data, *buffer, *begin, *end;
   Offset x, y, z, channel;

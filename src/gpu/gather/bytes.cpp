@@ -1,4 +1,4 @@
-// Gathers from 8-bit images with integer weights.
+// Gathers that read one block of texels for each result: 8-bit ones, or a sensor's.
 
 #include <algorithm>
 #include <bit>
@@ -162,6 +162,20 @@ KernelSpecs gather_decoded_tile(const Task& task) {
   spec.define("LOADS_WORDS", 0);
   define_byte_taps(spec, pass);
   spec.define("BOX_TEXELS", box_texels);
+  return {spec};
+}
+
+KernelSpecs gather_sensor_block(const Task& task) {
+  const plan::Pass& pass = task.pass;
+  const auto& gather = std::get<plan::Gather>(pass.taps);
+  if (!pass.source.texture.format.sensor || !pass.decodes_format_only ||
+      gather.filter != Filter::linear || !suits_byte_taps(pass, gather)) {
+    return {};
+  }
+  KernelSpec spec = each_pixel(task, gather_shape(gather, 1));
+  spec.method = "one window of counts for all taps";
+  define_coordinates(spec, pass);
+  prefetch_images(spec, pass);
   return {spec};
 }
 

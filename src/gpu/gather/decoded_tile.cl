@@ -1,6 +1,6 @@
-// A gather from bytes that are costly to get: YUV, or a native texture. A tile decodes the box
-// around its taps once into shared memory, a word a texel. A tile whose box is too large decodes
-// each tap.
+// A gather from bytes that are costly to get: YUV, Bayer or a native texture. A tile decodes the
+// box around its taps once into shared memory, a word a texel. A tile whose box is too large
+// decodes each tap.
 
 #include "common/pixel_stores.cl"
 #include "common/runs.cl"

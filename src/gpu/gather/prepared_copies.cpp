@@ -11,8 +11,9 @@ namespace {
 constexpr int max_cell_bytes = 64;
 
 bool is_sampled_whole(const TextureDescription& texture) {
-  return !texture.format.yuv && !texture.layout.is_slices4() && texture.extent.channels <= 4 &&
-         texture.layout.spatial_rank() > 1 && texture.extent.samples() > 0;
+  return !texture.format.is_decoded() && !texture.layout.is_slices4() &&
+         texture.extent.channels <= 4 && texture.layout.spatial_rank() > 1 &&
+         texture.extent.samples() > 0;
 }
 
 int padded_channels(const TextureDescription& texture) {

@@ -148,6 +148,11 @@ void Arguments::add_buffers(const KernelSpec& spec) {
   take(Buffer::target, "target");
   add("Surface", "source", static_cast<std::size_t>(frames_ * planes_), sizeof(SurfaceWords));
   target_at_ = add("Surface", "target", 0, sizeof(SurfaceWords));
+  for (const auto& [role, name] :
+       {std::pair{Buffer::target_u, "target_u"}, {Buffer::target_v, "target_v"}}) {
+    if (take(role, name, pass_.target.texture.format.yuv.has_value()))
+      add("Surface", name, 0, sizeof(SurfaceWords));
+  }
   for (std::size_t operand = 0; operand < pass_.operands.size(); ++operand) {
     if (pass_.operands[operand].slot && !spec.memory.arrays[operand]) continue;
     buffers_.push_back({Buffer::operand, operand_name(pass_, operand), operand});
@@ -247,7 +252,8 @@ void Arguments::bind_sources(Filling& filling, std::span<const TextureView> fram
     for (const TextureView& frame : frames) {
       SurfaceWords words = surface_words(plan::surface_of(frame, pass_.source, plane), base);
       const Footprint footprint(frame, plane);
-      const Extent extent = plane_extent(frame.description(), plane);
+      const Extent extent =
+          plane == 0 ? frame.description().extent : plane_extent(frame.description(), plane);
       words.begin += native ? native->spread(footprint.begin()) : footprint.begin();
       words.end += native ? native->spread(footprint.end() - 1) + 1 : footprint.end();
       words.width = static_cast<std::int32_t>(extent.width);
@@ -268,7 +274,10 @@ void Arguments::bind_others(Filling& filling, const plan::Binding& binding,
     filling.put(at, words);
     at += sizeof(SurfaceWords);
   };
-  bind(Buffer::target, plan::surface_of(binding.target, pass_.target), 0, 0);
+  for (int plane = 0; plane < std::ssize(binding.target.planes()); ++plane) {
+    bind(static_cast<Buffer>(static_cast<int>(Buffer::target) + plane),
+         plan::surface_of(binding.target, pass_.target, plane), 0, 0);
+  }
   if (const Plane& target = binding.target.planes()[0]; target.native) {
     bind_native(filling, native_target, target);
   }

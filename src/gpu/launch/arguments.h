@@ -15,12 +15,14 @@
 
 namespace texloom::gpu {
 
-/// In the order of a kernel's parameters. `chroma_u` and `chroma_v` are the other planes of YUV.
+/// In the order of a kernel's parameters. Those for U and V are the other planes of YUV.
 enum class Buffer : std::uint8_t {
   source,
   chroma_u,
   chroma_v,
   target,
+  target_u,
+  target_v,
   operand,
   records,
   table,

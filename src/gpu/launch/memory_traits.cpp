@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "core/yuv.h"
 #include "gpu/gather/prepared_copies.h"
 #include "plan/backend.h"
 
@@ -19,7 +20,7 @@ alignas(PitchedImage::address_alignment) constexpr std::byte nowhere{};
 int alignment_of(std::int64_t bits) { return static_cast<int>((bits | 16) & -(bits | 16)); }
 
 int pixel_bytes(const plan::Access& access) {
-  return size_of(access.type) * (access.texture.format.yuv ? 1 : access.channels);
+  return size_of(access.type) * (access.texture.format.is_decoded() ? 1 : access.channels);
 }
 
 /// A buffer is aligned, whatever its handle is.
@@ -47,13 +48,29 @@ AccessTraits traits_of(const TextureView& view, const plan::Access& access,
                        std::int64_t origin_bits) {
   const plan::Surface surface = plan::surface_of(view, access);
   const Native* native = view.planes()[0].native.get();
-  const bool has_unused_components = native != nullptr && !access.texture.format.yuv &&
+  const bool has_unused_components = native != nullptr && !access.texture.format.is_decoded() &&
                                      access.channels < native->shape.texel.components;
   const Form form = has_unused_components ? Form::strided : form_of(surface, access);
   const std::int64_t bits = address_of(surface, view) | surface.y | surface.z |
                             outer_bits(surface, form) | (origin_bits & -origin_bits) * surface.x;
   return {form, form == Form::strided ? size_of(access.type) : alignment_of(bits),
           surface.channel_plane != 0 && std::abs(surface.channel_plane) < std::abs(surface.x)};
+}
+
+AccessTraits chroma_traits(const TextureView& view, const plan::Access& access, const Yuv& yuv) {
+  const plan::Surface u = plan::surface_of(view, access, 1);
+  const plan::Surface v = plan::surface_of(view, access, 2);
+  const int size = size_of(access.type);
+  const auto bits = [&](const plan::Surface& plane) {
+    return address_of(plane, view) | plane.y | plane.image;
+  };
+  if (u.x == size && v.x == size) return {Form::planar, alignment_of(bits(u) | bits(v))};
+  const bool is_swapped = storage_of(yuv).is_swapped;
+  const bool alternate = u.data == v.data && v.offset - u.offset == (is_swapped ? -size : size) &&
+                         u.x == std::int64_t{2} * size &&
+                         view.planes()[1].strides == view.planes()[2].strides;
+  return alternate ? AccessTraits{Form::packed, alignment_of(bits(is_swapped ? v : u))}
+                   : AccessTraits{};
 }
 
 bool is_wide(const TextureView& view) {
@@ -178,7 +195,8 @@ std::optional<std::size_t> array_of(const ir::Parameter& parameter, const plan::
 Classifier::Classifier(const plan::Pass& pass) : pass_(pass) {
   for (const plan::Geometry& image : pass.geometry) origin_bits_ |= image.source.origin[0];
   if (!std::holds_alternative<plan::Point>(pass.taps) || pass.geometry_by_image || pass.mirrors() ||
-      pass.separate_sources || pass.source.texture.format.yuv || pass.ops.uses(ir::Op::position)) {
+      pass.separate_sources || pass.source.texture.format.is_decoded() ||
+      pass.ops.uses(ir::Op::position)) {
     return;
   }
   const bool varies = has_parameters(pass, ir::Varies::by_image) ||
@@ -193,6 +211,9 @@ MemoryTraits Classifier::operator()(const plan::Binding& binding) const {
     const AccessTraits other = classify_source(frame);
     if (other.form != memory.source.form) memory.source.form = Form::strided;
     memory.source.alignment = std::min(memory.source.alignment, other.alignment);
+  }
+  if (const std::optional<Yuv>& yuv = pass_.target.texture.format.yuv; yuv && !pass_.any_size) {
+    memory.target_chroma = chroma_traits(binding.target, pass_.target, *yuv);
   }
   if (pass_.mirror[0]) {
     memory.target.form = Form::strided;

@@ -49,6 +49,8 @@ enum class Flatness : std::uint8_t { rows, images, all };
 struct MemoryTraits {
   AccessTraits source;
   AccessTraits target;
+  /// Of a YUV target: `packed` if U and V alternate in the order of its format.
+  AccessTraits target_chroma;
   /// Whether an image spans too many bytes for 32-bit offsets.
   bool wide_offsets = false;
   Flatness flatness = Flatness::rows;

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/arithmetic.h"
+#include "gpu/gather/general.h"
 #include "gpu/launch/tiling.h"
 #include "gpu/methods.h"
 
@@ -12,7 +13,7 @@ namespace {
 
 /// The bytes of one pixel that lie side by side.
 int bytes_together(const plan::Access& access, Form form) {
-  const bool has_all_channels = form == Form::packed && !access.texture.format.yuv;
+  const bool has_all_channels = form == Form::packed && !access.texture.format.is_decoded();
   return size_of(access.type) * (has_all_channels ? access.channels : 1);
 }
 
@@ -20,7 +21,10 @@ int bytes_together(const plan::Access& access, Form form) {
 int run_length(const plan::Pass& pass, const MemoryTraits& memory) {
   const int source = bytes_together(pass.source, memory.source.form);
   const int target = bytes_together(pass.target, memory.target.form);
-  const bool is_yuv = pass.source.texture.format.yuv.has_value();
+  const Format& format = pass.source.texture.format;
+  // Neighbours share most of their counts.
+  if (format.sensor) return target <= 3 ? 8 : 4;
+  const bool is_yuv = format.yuv.has_value();
   if (memory.stores_single_texels() && target >= 4) return is_yuv ? 2 : 1;
   // Three stores of 16 bytes would each leave every sector that they touch half written.
   if (target == 12) return is_yuv ? 2 : 1;
@@ -48,7 +52,7 @@ KernelSpecs point_runs(const Task& task) {
     memory.source.channel_planes_are_inner = memory.target.channel_planes_are_inner = false;
   }
   if (memory.target.form == Form::strided || memory.target.alignment < 4 ||
-      (memory.source.form == Form::strided && !pass.source.texture.format.yuv)) {
+      (memory.source.form == Form::strided && !pass.source.texture.format.is_decoded())) {
     return {};
   }
 
@@ -67,6 +71,10 @@ KernelSpecs point_runs(const Task& task) {
   }
   size[0] = ceil_div(size[0], run);
   cover(spec, {pass, task.limits, memory}, size, {.items = items});
+  if (pass.source.texture.format.sensor && pass.decodes_format_only &&
+      pass.source.type == Type::uint8 && keeps_byte_range(pass)) {
+    spec.define("VALUES_ARE_IN_RANGE", 1);
+  }
   spec.define("RUN", run);
   spec.define("FLAT", is_flat ? 1 : 0);
   spec.method = "runs of " + std::to_string(run) + " pixels";

@@ -89,8 +89,7 @@ INLINE void filter_row(PRIVATE Sums* sums, const PRIVATE Image* image,
 #endif
 
 INLINE void prefetch_texel(SourcePlane plane, Offset offset) {
-  UNROLL for (int l = 0; l < (SOURCE_FORM == PACKED || SOURCE_PLANES > 1 ? 1 : SOURCE_CHANNELS);
-              ++l) {
+  UNROLL for (int l = 0; l < (SOURCE_FORM == PACKED ? 1 : PLANE_CHANNELS); ++l) {
     prefetch_line(plane.data + (offset + l * plane.channel));
   }
 }
@@ -141,10 +140,13 @@ INLINE void run(const PRIVATE Call* call) {
   UNROLL for (int k = 1; k < AHEAD; ++k) {
     prefetch_texel(image.source[0], ahead + min(next + k, last) * pitch);
   }
-  // Both planes' `data` follow the rows, which spares the loop their products.
-  image.source[0].data += next * pitch;
+  // Both planes' `data` follow the rows, which spares the loop their products. A sensor's stays,
+  // since each of its texels reads several rows.
+  const Offset step = SOURCE_IS_SENSOR ? 0 : pitch;
+  image.source[0].data += next * step;
   image.target.data += top * target_pitch;
-  image.source[0].y = image.target.y = 0;
+  image.source[0].y -= step;
+  image.target.y = 0;
 
   Sums held[ITEMS][TAPS] = {{{{0}}}};
   DO_NOT_UNROLL for (int y = top; y < bottom; ++y) {
@@ -153,10 +155,11 @@ INLINE void run(const PRIVATE Call* call) {
                step_from((const GLOBAL uchar*)rows, result_index(&image, 1, y) * 4 * ENTRY_WORDS),
                ENTRY_WORDS, 16);
     DO_NOT_UNROLL for (; next < (int)entry[0]; ++next) {
-      if (next + AHEAD <= last) prefetch_texel(image.source[0], ahead + AHEAD * pitch);
+      if (next + AHEAD <= last)
+        prefetch_texel(image.source[0], ahead + AHEAD * pitch + next * (pitch - step));
       Sums sums[ITEMS];
       filter_row(sums, &image, columns, next, by_words);
-      image.source[0].data += pitch;
+      image.source[0].data += step;
       UNROLL for (int i = 0; i < ITEMS; ++i) {
         UNROLL for (int k = 0; k < TAPS; ++k) held[i][k] = k + 1 < TAPS ? held[i][k + 1] : sums[i];
       }

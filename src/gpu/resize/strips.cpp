@@ -121,7 +121,7 @@ bool suits_strips(const plan::Pass& pass, const Reach& reach, bool grows) {
   // With more taps, a thread runs out of registers.
   if (reach.is_bytes) return reach.taps <= 10;
   // Shrinking with two taps decodes few rows twice, and single pixels keep more loads in flight.
-  const bool gains_little = pass.source.texture.format.yuv && reach.taps == 2 && !grows;
+  const bool gains_little = pass.source.texture.format.is_decoded() && reach.taps == 2 && !grows;
   return reach.taps <= 8 && !reach.rounds_each_axis && !gains_little;
 }
 

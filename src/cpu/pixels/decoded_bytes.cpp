@@ -1,7 +1,10 @@
-#include "cpu/pixels/yuv_to_bytes.h"
+#include "cpu/pixels/decoded_bytes.h"
 
 #include <cstdlib>
 
+#include "core/samples.h"
+#include "core/sensor.h"
+#include "cpu/pixels/sensor.h"
 #include "cpu/runtime/tiles.h"
 
 namespace texloom::cpu {
@@ -15,7 +18,9 @@ std::optional<ColourOrder> find_order(const plan::Pass& pass) {
     order.inputs[channel] = input < 0 ? 3 : input;
     if (input >= 0 ? scale[0] != 1 || offset[0] != 0 : !(std::abs(offset[0]) <= 255))
       return std::nullopt;
-    if (input < 0) order.constant = static_cast<float>(offset[0]);
+    if (input < 0)
+      order.constant =
+          static_cast<std::uint8_t>(stored_value(static_cast<float>(offset[0]), Type::uint8));
     constants += input < 0 ? 1 : 0;
   }
   return order.size >= 3 && constants <= 1 ? std::optional(order) : std::nullopt;
@@ -36,29 +41,49 @@ std::optional<YuvBytes::Packing> packing_of(const YuvPlanes& yuv) {
 
 }  // namespace
 
-std::optional<YuvRows> YuvRows::find(const plan::Pass& pass, std::int64_t left,
-                                     std::int64_t count) {
-  if (!has_plain_yuv(pass) || pass.source.type != Type::uint8 || pass.target.type != Type::uint8 ||
+std::optional<DecodedRows> DecodedRows::find(const plan::Pass& pass, std::int64_t left,
+                                             std::int64_t count) {
+  const std::optional<Sensor>& sensor = pass.source.texture.format.sensor;
+  const bool is_plain = sensor ? pass.decodes_format_only && reach_of(*sensor) == 1
+                               : has_plain_yuv(pass) && left % 2 == 0 && count % 2 == 0;
+  if (!is_plain || pass.source.type != Type::uint8 || pass.target.type != Type::uint8 ||
       pass.geometry.size() != 1 || pass.separate_sources ||
       channels_in_plane(dense_view(pass.target), pass.target) != pass.target.channels ||
-      left % 2 != 0 || count % 2 != 0 || count < max_vector) {
+      count < max_vector) {
     return std::nullopt;
   }
   const std::optional<ColourOrder> order = find_order(pass);
-  return order ? std::optional(YuvRows(pass, *order, left, count)) : std::nullopt;
+  return order ? std::optional(DecodedRows(pass, *order, left, count)) : std::nullopt;
 }
 
-bool YuvRows::takes(const plan::Binding& binding) const {
-  return packing_of({pass_, binding, 0}) &&
+bool DecodedRows::takes(const plan::Binding& binding) const {
+  return (sensor_ ? binding.sources[0].strides().x == 1
+                  : packing_of({pass_, binding, 0}).has_value()) &&
          channels_in_plane(binding.target, pass_.target) == order_.size;
 }
 
-void YuvRows::select(const plan::Binding& binding, std::int64_t image) {
+void DecodedRows::select(const plan::Binding& binding, std::int64_t image) {
+  if (sensor_) {
+    counts_ = Pixels(plan::surface_of(binding.sources[0], pass_.source),
+                     binding.source_image(pass_, image), 0);
+    return;
+  }
   planes_ = YuvPlanes(pass_, binding, image);
   packing_ = packing_of(planes_).value_or(packing_);
 }
 
-void YuvRows::decode(std::int64_t y, std::byte* pixels) const {
+void DecodedRows::decode(std::int64_t y, std::byte* pixels) const {
+  if (sensor_) {
+    const Extent& extent = pass_.source.texture.extent;
+    const auto row = [&](int dy) {
+      return counts_.at({0, mirror_index(y + dy, extent.height), 0});
+    };
+    const auto [red_column, red_row] = red_site(*sensor_);
+    const bool has_red = y % 2 == red_row;
+    return demosaic_bytes(
+        {{row(-1), row(0), row(1)}, extent.width, has_red, has_red == (red_column == 1)}, order_,
+        left_, count_, pixels);
+  }
   const plan::Int3 shared{left_ / 2, y >> planes_.row_shift, 0};
   const YuvBytes row{
       packing_,

@@ -1,16 +1,16 @@
-// The fast path from 8-bit YUV with nearest chroma to packed 8-bit colours, in one sweep.
+// The fast path from 8-bit YUV or Bayer to packed 8-bit colours, in one sweep.
 
 #include "cpu/methods.h"
-#include "cpu/pixels/yuv_to_bytes.h"
+#include "cpu/pixels/decoded_bytes.h"
 #include "cpu/runtime/tiles.h"
 
 namespace texloom::cpu {
 namespace {
 
-class YuvWorker {
+class DecodeWorker {
  public:
-  YuvWorker(const plan::Pass& pass, const YuvRows& rows, const plan::Binding& binding,
-            Arena& /*arena*/)
+  DecodeWorker(const plan::Pass& pass, const DecodedRows& rows, const plan::Binding& binding,
+               Arena& /*arena*/)
       : pass_(pass), rows_(rows), binding_(binding) {}
 
   void select(std::int64_t image, std::int64_t channel_plane) {
@@ -26,34 +26,34 @@ class YuvWorker {
 
  private:
   const plan::Pass& pass_;
-  YuvRows rows_;
+  DecodedRows rows_;
   const plan::Binding& binding_;
   Pixels target_;
 };
 
-class YuvSweep final : public Runner {
+class DecodeSweep final : public Runner {
  public:
-  YuvSweep(const plan::Pass& pass, const YuvRows& rows) : pass_(pass), rows_(rows) {}
+  DecodeSweep(const plan::Pass& pass, const DecodedRows& rows) : pass_(pass), rows_(rows) {}
 
   bool run(const plan::Binding& binding) const override {
     if (!rows_.takes(binding)) return false;
-    run_tiles<YuvWorker>(Tiling(pass_, binding, {.pixels = 16384, .whole_rows = true}), 0.2, pass_,
-                         rows_, binding);
+    run_tiles<DecodeWorker>(Tiling(pass_, binding, {.pixels = 16384, .whole_rows = true}), 0.2,
+                            pass_, rows_, binding);
     return true;
   }
 
  private:
   const plan::Pass& pass_;
-  YuvRows rows_;
+  DecodedRows rows_;
 };
 
 }  // namespace
 
-std::unique_ptr<Runner> point_yuv_sweep(const plan::Pass& pass) {
+std::unique_ptr<Runner> point_decode_sweep(const plan::Pass& pass) {
   if (!pass.padding.empty()) return nullptr;
   const auto& [source, placement, target] = pass.geometry[0];
-  const auto rows = YuvRows::find(pass, source.origin[0] - placement.origin[0], target[0]);
-  return rows ? std::make_unique<YuvSweep>(pass, *rows) : nullptr;
+  const auto rows = DecodedRows::find(pass, source.origin[0] - placement.origin[0], target[0]);
+  return rows ? std::make_unique<DecodeSweep>(pass, *rows) : nullptr;
 }
 
 }  // namespace texloom::cpu
