@@ -70,7 +70,7 @@ def boxes_torchvision(frame: Any, width: int, height: int) -> Call:
     return call
 
 
-def _lent(tensor: Any, shape: Sequence[int] = (), offset: int = 0) -> Any:
+def lent(tensor: Any, shape: Sequence[int] = (), offset: int = 0) -> Any:
     """Lends CV-CUDA a tensor, or a part of it. The stream -1 spares it a wait for the device."""
     size = tensor.element_size()
     interface = {
@@ -94,7 +94,7 @@ def _cvcuda() -> tuple[Any, Any]:
 def warp_cvcuda(frame: Any) -> Call:
     cv, torch = _cvcuda()
     out = torch.empty_like(frame)
-    source, target = (cv.as_tensor(_lent(each[None]), "NHWC") for each in (frame, out))
+    source, target = (cv.as_tensor(lent(each[None]), "NHWC") for each in (frame, out))
     flags = int(cv.Interp.LINEAR) | int(cv.Interp.WARP_INVERSE_MAP)
     border = {"border_mode": cv.Border.CONSTANT, "border_value": np.zeros(1, np.float32)}
 
@@ -109,8 +109,8 @@ def warps_cvcuda(batch: Any, side: int) -> Call:
     cv, torch = _cvcuda()
     out = batch.new_empty((len(batch), side, side, 3))
     rows = torch.empty((len(batch), 6), device=batch.device)
-    source, target = (cv.as_images(list(map(_lent, each)), cv.Format.RGB8) for each in (batch, out))
-    table = cv.as_tensor(_lent(rows), "NC")
+    source, target = (cv.as_images(list(map(lent, each)), cv.Format.RGB8) for each in (batch, out))
+    table = cv.as_tensor(lent(rows), "NC")
     flags = int(cv.Interp.LINEAR) | int(cv.Interp.WARP_INVERSE_MAP)
     border = {"border_mode": cv.Border.CONSTANT, "border_value": np.zeros(1, np.float32)}
 
@@ -135,11 +135,11 @@ def boxes_cvcuda(frame: Any, width: int, height: int) -> Call:
     def call(boxes: np.ndarray) -> Any:
         out = torch.empty((len(boxes), 3, height, width), device=frame.device)
         cuts = [
-            _lent(frame, (y1 - y0, x1 - x0, 3), y0 * pitch + 3 * x0)
+            lent(frame, (y1 - y0, x1 - x0, 3), y0 * pitch + 3 * x0)
             for x0, y0, x1, y1 in boxes.astype(int).tolist()
         ]
         images = cv.as_images(cuts, cv.Format.RGB8)
-        _to_tensor(cv, cv.as_tensor(_lent(out), "NCHW"), images, (width, height))
+        _to_tensor(cv, cv.as_tensor(lent(out), "NCHW"), images, (width, height))
         return out
 
     return call
@@ -148,10 +148,10 @@ def boxes_cvcuda(frame: Any, width: int, height: int) -> Call:
 def photos_cvcuda(count: int, side: int) -> Call:
     cv, torch = _cvcuda()
     out = torch.empty((count, 3, side, side), device="cuda")
-    target = cv.as_tensor(_lent(out), "NCHW")
+    target = cv.as_tensor(lent(out), "NCHW")
 
     def call(photos: list[Any]) -> Any:
-        _to_tensor(cv, target, cv.as_images(list(map(_lent, photos)), cv.Format.RGB8), (side, side))
+        _to_tensor(cv, target, cv.as_images(list(map(lent, photos)), cv.Format.RGB8), (side, side))
         return out
 
     return call
@@ -162,8 +162,8 @@ def classify_cvcuda(count: int, side: int) -> Call:
     cv, torch = _cvcuda()
     small = torch.empty((count, side, side, 3), dtype=torch.uint8, device="cuda")
     out = torch.empty((count, 3, side, side), device="cuda")
-    resized = cv.as_images(list(map(_lent, small)), cv.Format.RGB8)
-    batch, target = cv.as_tensor(_lent(small), "NHWC"), cv.as_tensor(_lent(out), "NCHW")
+    resized = cv.as_images(list(map(lent, small)), cv.Format.RGB8)
+    batch, target = cv.as_tensor(lent(small), "NHWC"), cv.as_tensor(lent(out), "NCHW")
 
     def middle(height: int, width: int, _: int) -> tuple[int, ...]:
         kept = round(min(height, width) * side / 256)
@@ -173,7 +173,7 @@ def classify_cvcuda(count: int, side: int) -> Call:
     def call(photos: list[Any]) -> Any:
         cv.hq_resize_into(
             resized,
-            cv.as_images(list(map(_lent, photos)), cv.Format.RGB8),
+            cv.as_images(list(map(lent, photos)), cv.Format.RGB8),
             antialias=True,
             roi=[middle(*photo.shape) for photo in photos],
             interpolation=cv.Interp.LINEAR,

@@ -18,6 +18,7 @@ _LIBRARIES = {
     "torch": "PyTorch",
     "cupy": "CuPy",
     "opencv": "OpenCV",
+    "cvcuda": "CV-CUDA",
     "pillow": "Pillow",
     "scipy": "SciPy",
     "numpy": "NumPy",

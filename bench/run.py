@@ -15,6 +15,7 @@ from typing import Any
 
 import changing
 import costs
+import frames
 import lenses
 import natives
 import pixels
@@ -33,7 +34,7 @@ COSTS = {**costs.COSTS, **changing.COSTS, **natives.COSTS}
 _OPENCL_TARGET = 1.5
 _PEER_PACKAGES = ("numpy", "scipy", "PIL", "cv2", "torch", "cupy", "cvcuda")
 
-_ROWS = [*pixels.ROWS, *resizing.ROWS, *lenses.ROWS, *sampling.ROWS, *median.ROWS]
+_ROWS = [*pixels.ROWS, *resizing.ROWS, *lenses.ROWS, *frames.ROWS, *sampling.ROWS, *median.ROWS]
 
 
 def default_devices() -> list[str]:
@@ -118,11 +119,14 @@ def relative_limit(row: Row, result: Result, earlier: Iterable[Result]) -> float
         factor, name, device = _OPENCL_TARGET, row.name, "cuda"
     elif row.within:
         factor, name, device = *row.within, result.device
+    elif row.beside:
+        name, device = row.beside[0], result.device
+        factor = row.beside[2 if device == "cpu" else 1]
     else:
         return None
     for other in earlier:
         if other.row == name and other.device.startswith(device) and other.ms:
-            return factor * other.ms * result.bytes / other.bytes
+            return factor * other.ms * (1 if row.beside else result.bytes / other.bytes)
     return None
 
 

@@ -14,7 +14,18 @@ import texloom as tx
 
 WIDTH, HEIGHT = 1920, 1080
 REFERENCE_GPU = "NVIDIA H100 80GB HBM3"
-LIBRARIES = ("npp", "torch", "torch.compile", "cupy", "opencv", "pillow", "scipy", "numpy")
+LIBRARIES = (
+    "npp",
+    "torch",
+    "torch.compile",
+    "cupy",
+    "opencv",
+    "pillow",
+    "scipy",
+    "numpy",
+    "cvcuda",
+    "libyuv",
+)
 
 Run = Callable[[], Any]
 
@@ -97,6 +108,8 @@ class Row:
     on_cpu: bool = True
     #: A target of its own: at most this many times that earlier row's time for each byte.
     within: tuple[float, str] | None = None
+    #: Or an earlier row, and at most how many times its time on a GPU and on the CPU.
+    beside: tuple[str, float, float] | None = None
 
 
 #: Noise repeats after a prime number of samples, so that no two rows or frames are alike.

@@ -115,7 +115,7 @@ class TextureView {
     return {planes_.data(), description_.format.yuv ? 3U : 1U};
   }
   /// The first sample's address, on the CPU or CUDA.
-  void* data() const { return static_cast<char*>(planes_[0].data) + planes_[0].offset; }
+  void* data() const;
   const Strides& strides() const { return planes_[0].strides; }
 
   /// The same memory read as another format with the same sample size and channel count.

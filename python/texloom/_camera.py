@@ -265,7 +265,11 @@ class Camera:
 
 
 def stereo_rectify(
-    left: Camera, right: Camera, rotation: ArrayLike, translation: ArrayLike, alpha: float | None = None
+    left: Camera,
+    right: Camera,
+    rotation: ArrayLike,
+    translation: ArrayLike,
+    alpha: float | None = None,
 ) -> tuple[Camera, Camera]:
     """Gives two cameras the rectification and projection that put a scene point on one row.
 

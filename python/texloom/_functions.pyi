@@ -24,7 +24,15 @@ from texloom._steps import (
 )
 
 def convert(
-    source: Any, to: Any, *, matrix: YuvMatrix | None = None, range: YuvRange | None = None, chroma: YuvChroma | None = None, out: Any = None, device: Any = None, stream: Any = None
+    source: Any,
+    to: Any,
+    *,
+    matrix: YuvMatrix | None = None,
+    range: YuvRange | None = None,
+    chroma: YuvChroma | None = None,
+    out: Any = None,
+    device: Any = None,
+    stream: Any = None,
 ) -> Any: ...
 def crop(
     source: Any,

@@ -150,7 +150,7 @@ class Program:
 
     @property
     def camera(self) -> Camera | None:
-        """The pinhole camera of the output, if only crops and resizes follow `undistort`."""
+        """The camera of the output, if only crops and resizes follow `undistort`."""
         first, *others = self.cameras
         if any(other != first for other in others):
             raise ValueError("[camera] the images have different cameras; use program.cameras")

@@ -52,7 +52,14 @@ class Steps:
     def _append(self: Self, step: str, arguments: dict[str, Any], **converted: Any) -> Self:
         raise NotImplementedError
 
-    def convert(self: Self, to: Any, *, matrix: YuvMatrix | None = None, range: YuvRange | None = None, chroma: YuvChroma | None = None) -> Self:
+    def convert(
+        self: Self,
+        to: Any,
+        *,
+        matrix: YuvMatrix | None = None,
+        range: YuvRange | None = None,
+        chroma: YuvChroma | None = None,
+    ) -> Self:
         """Converts to a type ("float16"), a channel order ("rgb", "gray") or a format ("rgba8").
 
         The type may also be one of NumPy or PyTorch. A store to integers rounds half to even and

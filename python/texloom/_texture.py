@@ -76,7 +76,18 @@ class Texture:
     ) -> None:
         self.array = array
         self._is_prepared = False
-        self._options = (format, layout, channels, matrix, range, chroma, height, packing, demosaic, width)
+        self._options = (
+            format,
+            layout,
+            channels,
+            matrix,
+            range,
+            chroma,
+            height,
+            packing,
+            demosaic,
+            width,
+        )
         options = self._options
         if (image := _image_of(self)) is not None:
             options = (_pillow.FORMATS.get(image.mode), *options[1:])

@@ -112,12 +112,21 @@ class Mirrors {
 };
 
 /// Does for a stand-in what a kernel does for the components of a texture that no channel uses.
-void zero_unused_components(const TextureView& stand_in, int components, const Stream& stream) {
-  TextureDescription unused{stand_in.description().format.type, "ndhwc",
-                            stand_in.description().extent};
+void zero_unused_components(const TextureView& target, const TextureView& stand_in,
+                            std::size_t array, const Stream& stream) {
+  const Plane& written = target.planes()[array];
+  const TextureDescription description = target.description().arrays()[array];
+  if (!written.native) return;
+  const TexelFormat& texel = written.native->shape.texel;
+  // A plane of YUV may start at its array's second channel.
+  Plane first = written;
+  if (target.description().format.yuv) first.offset -= written.offset % texel.bytes();
+  if (!has_own_pixels({{&first, 1}, description, target.device()})) return;
+  const int components = texel.components;
+  TextureDescription unused{description.format.type, "ndhwc", description.extent};
   if (unused.extent.channels >= components) return;
-  Plane plane = stand_in.planes()[0];
-  plane.offset += unused.extent.channels * plane.strides.channel;
+  Plane plane = stand_in.planes()[array];
+  plane.offset += unused.extent.channels * plane.strides.channel - written.offset % texel.bytes();
   unused.extent.channels = components - unused.extent.channels;
   const Device& device = stand_in.device();
   const auto zero = device.backend().make_table(std::array<std::byte, 4>{});
@@ -185,9 +194,9 @@ void run_through_buffers(const Executable& executable, const Call& call,
     if (list != nullptr) list = &lists.emplace_back(mirrors.stand_in(*list, memory));
   }
   executable.run(staged, workspace);
-  if (!keeps_target && has_own_pixels(call.target)) {
-    zero_unused_components(target, call.target.planes()[0].native->shape.texel.components,
-                           call.stream);
+  for (std::size_t array = 0; !keeps_target && array < target.description().arrays().size();
+       ++array) {
+    zero_unused_components(call.target, target, array, call.stream);
   }
   for (const Mirrors::Mirror& mirror : mirrors.all()) {
     const bool is_target =

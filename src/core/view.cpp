@@ -97,6 +97,12 @@ TextureView TextureView::array(const ArrayMemory& memory) {
   return {{&plane, 1}, description, memory.device};
 }
 
+void* TextureView::data() const {
+  const std::optional<Yuv>& yuv = description_.format.yuv;
+  const Plane& first = planes_[yuv && yuv->packing == Yuv::Packing::uyvy ? 1 : 0];
+  return static_cast<char*>(first.data) + first.offset;
+}
+
 TextureView TextureView::as(const Format& format) const {
   const Format& own = description_.format;
   if (format.sensor && !own.is_decoded()) return sensor(format, *this);

@@ -119,8 +119,7 @@ Declaration Convert::declare() {
             finite, Need::positional},
            {"matrix", &matrix, "for YUV; by default a YUV source's"},
            {"range", &range, "for YUV; by default a YUV source's, or else limited"},
-           {"chroma", &chroma, "for YUV; by default a YUV source's, or else center"}},
-          Yuv::is_packing(to) ? Place::last : Place::apart};
+           {"chroma", &chroma, "for YUV; by default a YUV source's, or else center"}}};
 }
 
 void Convert::check() const {

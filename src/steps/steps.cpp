@@ -43,8 +43,9 @@ class CheckedStep final : public detail::Step {
     for (std::size_t i = 0; i < values_.size(); ++i)
       may_change_[i] = declaration.options[i].may_change;
     std::visit(
-        [](const auto& step) {
+        [this](const auto& step) {
           if constexpr (requires { step.check(); }) step.check();
+          if constexpr (requires { step.place(); }) place_ = step.place();
         },
         settings_);
   }

@@ -20,6 +20,7 @@ struct Convert : ConvertOptions {
   std::string to;
   /// The YUV that it writes, in a pipeline with that source.
   Yuv written_yuv(const Format& source) const;
+  Place place() const { return Yuv::is_packing(to) ? Place::last : Place::apart; }
   Declaration declare();
   void check() const;
   void lower(plan::Planner& planner) const;

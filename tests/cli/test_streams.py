@@ -99,6 +99,10 @@ def test_between_two_ffmpegs(texloom, ffmpeg, device):
         ("p010le", "bt2020", "limited"),
         ("yuyv422", "bt709", "full"),
         ("uyvy422", "bt601", "limited"),
+        ("yuv422p", "bt709", "limited"),
+        ("yuvj444p", "bt601", "full"),
+        ("yuv420p10le", "bt2020", "limited"),
+        ("yuv444p12le", "bt709", "limited"),
     ],
 )
 def test_yuv_from_ffmpeg(texloom, ffmpeg, device, name, matrix, levels, width, height):
@@ -116,7 +120,7 @@ def test_yuv_from_ffmpeg(texloom, ffmpeg, device, name, matrix, levels, width, h
     words = ["run", "--raw", size, "--format", name, "--matrix", matrix, "--range", levels]
     rgb = texloom(*words, input=yuv, text=False, device=device).stdout
     result = (
-        np.frombuffer(rgb, np.uint16) / 257 if name == "p010le" else np.frombuffer(rgb, np.uint8)
+        np.frombuffer(rgb, np.uint16) / 257 if name.endswith("le") else np.frombuffer(rgb, np.uint8)
     )
     assert_allclose(result.reshape(frames.shape), np.float64(frames), atol=3)
 
@@ -126,3 +130,70 @@ def test_chroma_can_be_interpolated(texloom):
     words = ["run", "--raw", "4x2", "--format", "nv12", "--matrix", "bt601", "--range", "full"]
     rgb = texloom(*words, "--chroma", "left", input=frame, text=False).stdout
     assert_array_equal(np.frombuffer(rgb, np.uint8)[:12:3], [128, 198, 255, 255])
+
+
+@pytest.mark.parametrize(
+    ("name", "levels", "padding"),
+    [
+        *((name, "limited", 0) for name in ("nv12", "nv21", "yuv420p", "yuyv422", "uyvy422")),
+        *((name, "limited", 0) for name in ("yuv422p", "yuv422p10le", "yuv444p12le")),
+        ("yuvj444p", "full", 0),
+        ("p010le", "limited", 6),
+    ],
+)
+def test_yuv_to_ffmpeg(texloom, ffmpeg, noise, device, name, levels, padding):
+    frames = noise(3, 18, 32, 3).tobytes()
+    flags = "area+accurate_rnd+full_chroma_inp"
+    scale = f"scale=out_color_matrix=bt709:out_range={levels}:flags={flags}"
+    encode = [
+        *ffmpeg,
+        "-f",
+        "rawvideo",
+        "-pix_fmt",
+        "rgb24",
+        "-s",
+        "32x18",
+        "-i",
+        "-",
+        "-vf",
+        scale,
+    ]
+    theirs = output_of([*encode, "-f", "rawvideo", "-pix_fmt", name, "-"], input=frames)
+    words = f"run --raw 32x18 --format rgb24 convert {name} --matrix bt709"
+    ours = texloom(*words.split(), input=frames, text=False, device=device).stdout
+    dtype = np.uint16 if name.endswith("le") else np.uint8
+    ours, theirs = (np.frombuffer(each, dtype).astype(int) >> padding for each in (ours, theirs))
+    assert_allclose(ours, theirs, atol=1, rtol=0)
+
+
+def test_yuv_options_after_another_convert_are_the_inputs(texloom, noise):
+    frame = noise(6, 4).tobytes()
+    words = "run --raw 4x4 --format nv12 {} convert bgr {}"
+    early, late = (
+        texloom(*words.format(*places).split(), input=frame, text=False).stdout
+        for places in (("--matrix bt709", ""), ("", "--matrix bt709"))
+    )
+    assert (len(late), late) == (48, early)
+
+
+def test_raw_frames_come_through_pipes_and_files(texloom, ffmpeg, noise, device):
+    raw = np.tile(np.uint8([[50, 10], [200, 50]]), (6, 10))
+    decode = [*ffmpeg, "-f", "rawvideo", "-pix_fmt", "bayer_grbg8", "-s", "20x12", "-i", "-"]
+    theirs = output_of([*decode, "-f", "rawvideo", "-pix_fmt", "rgb24", "-"], input=raw.tobytes())
+    ours = texloom.apply(raw, "--format", "bayer_grbg8", device=device)
+    assert ours.tobytes() == theirs == bytes([10, 50, 200] * raw.size)
+
+    raw = noise(12, 20)
+    packed = ["--format", "rggb16", "--packing", "mipi10", "--demosaic", "malvar"]
+    piped = texloom(
+        "run", "--raw", "16x12", *packed, input=raw.tobytes(), text=False, device=device
+    )
+    padded = np.pad(raw, ((0, 0), (0, 12)))
+    assert piped.stdout == texloom.apply(padded, *packed, "--frame-width", 16).tobytes()
+    assert "multiple of 4" in texloom.refuses(2, "run", "--raw", "18x12", *packed, input="")
+
+
+def test_a_yuv_result_is_no_picture(texloom, noise):
+    steps = ["--format", "rgb8", "convert", "nv12", "--matrix", "bt601"]
+    assert texloom.apply(noise(4, 6, 3), *steps).shape == (6, 6)
+    assert ".npy" in texloom.refuses(2, "run", "-i", "source.npy", "-o", "out.png", *steps)

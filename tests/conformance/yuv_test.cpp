@@ -159,6 +159,15 @@ DEVICE_TEST(Yuv, ColoursBecomeKnownCodes) {
               ElementsAre(940 * 64, 940 * 64, 940 * 64, 940 * 64, 512 * 64, 512 * 64));
 }
 
+TEST(YuvView, TheDataOfAFrameIsItsFirstByte) {
+  const std::array<std::uint8_t, 6> bytes{};
+  for (const char* packing : {"yuyv", "uyvy", "nv21"}) {
+    EXPECT_EQ(
+        TextureView(bytes.data(), describe(Yuv::parse(packing, "bt601"), "hwc", {2, 1})).data(),
+        bytes.data());
+  }
+}
+
 // The lens's field ends inside the output, so any row of a tile may reach furthest.
 DEVICE_TEST(Yuv, ATileHoldsTheTapsOfEveryRow) {
   const Camera lens({.fx = 15.5, .fy = 15.5, .cx = 8, .cy = 14.6, .coefficients = {0, -0.08}});

@@ -103,12 +103,15 @@ def test_alpha_matches_opencv(alpha, coefficients):
 
 
 @pytest.mark.parametrize("t", [(-0.12, 0.004, -0.002), (0.3, 0.01, 0.02), (0.005, -0.2, 0.01)])
-def test_stereo_rectify_matches_opencv(t):
+@pytest.mark.parametrize("alpha", [None, 0, 0.4, 1])
+def test_stereo_rectify_matches_opencv(t, alpha):
     k2 = np.array([[529, 0, 317.1], [0, 526, 241.7], [0, 0, 1]])
     d1, d2 = np.array([-0.1, 0.02, 1e-3, 0, 0]), np.array([-0.08, 0.01, 0, 1e-3, 0])
     r = rotation(0.02, -0.05, 0.03)
-    r1, r2, p1, p2, *_ = cv2.stereoRectify(K, d1, k2, d2, SIZE, r, np.array(t)[:, None])
-    left, right = tx.stereo_rectify(camera_of(K, d1), camera_of(k2, d2), r, t)
+    r1, r2, p1, p2, *_ = cv2.stereoRectify(
+        K, d1, k2, d2, SIZE, r, np.array(t)[:, None], alpha=-1 if alpha is None else alpha
+    )
+    left, right = tx.stereo_rectify(camera_of(K, d1), camera_of(k2, d2), r, t, alpha)
     assert_allclose([left.rectification, right.rectification], [r1, r2], atol=1e-12)
     assert_allclose([left.projection, right.projection], [p1, p2], atol=0.01, rtol=0)
 
@@ -127,6 +130,7 @@ def test_stereo_rectify_matches_opencv(t):
         ("SIMPLE_RADIAL_FISHEYE", [500, 320, 240, 0.03]),
         ("RADIAL_FISHEYE", [500, 320, 240, 0.03, -0.01]),
         ("OPENCV_FISHEYE", [500, 510, 320, 240, *FISHEYE]),
+        ("THIN_PRISM_FISHEYE", [500, 510, 320, 240, 0.02, -0.01, 1e-3, -2e-3, 3e-3, 0, 1e-3, 2e-3]),
         ("FOV", [500, 510, 320, 240, 0.9]),
         ("EUCM", [500, 510, 320, 240, 0.6, 1.1]),
     ],

@@ -43,12 +43,14 @@ namespace {
 
 TextureView view_of(const TexloomArray& array, const Layout& layout, std::int64_t channels) {
   const auto rank = static_cast<std::size_t>(array.rank);
-  return TextureView::array({.data = array.data,
-                             .format = array.format,
-                             .layout = layout,
-                             .shape = {array.shape, rank},
-                             .strides = {array.strides, rank},
-                             .channels = channels});
+  const Format format(array.format);
+  const TextureView view = TextureView::array({.data = array.data,
+                                               .format = format.sensor ? format.type : format,
+                                               .layout = layout,
+                                               .shape = {array.shape, rank},
+                                               .strides = {array.strides, rank},
+                                               .channels = channels});
+  return view.as(format);
 }
 
 TextureView view_of(const TexloomArray& array) {
@@ -68,6 +70,10 @@ std::string faults_of(const TexloomCheck& check) {
   const Expectation expectation(Pipeline::from_json(check.pipeline_json).steps(), inputs,
                                 {.pixels = check.pixels, .noise = check.noise});
   const TextureDescription& expected = expectation.description();
+  if (expected.format.yuv) {
+    const TextureView array = view_of(*check.output, expected.array().layout, 0);
+    return expectation.faults(TextureView::yuv(*expected.format.yuv, {&array, 1}));
+  }
   const Layout layout = check.output->layout ? check.output->layout : expected.layout;
   return expectation.faults(view_of(*check.output, layout, expected.extent.channels));
 }

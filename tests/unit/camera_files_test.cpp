@@ -189,11 +189,12 @@ TEST(CameraFiles, TakesAnEscapedApostropheInJson) {
 }
 
 TEST(CameraFiles, ReadsColmapsBinaryWholeOrNotAtAll) {
-  const std::string records = colmap_record(1, 10, std::vector<double>(12, 1)) +
+  const std::string records = colmap_record(1, 11, std::vector<double>(16, 1)) +
                               colmap_record(2, 4, {500, 510, 320.5, 240.5, -0.25, 1e-5, 0, 0});
   const std::string whole = little_endian(2, 8) + records;
   EXPECT_EQ(parsed(whole, {.name = "2"}), vga());
-  EXPECT_THAT([&] { parsed(whole, {.name = "1"}); }, raises<Error>("'THIN_PRISM_FISHEYE' is not"));
+  EXPECT_THAT([&] { parsed(whole, {.name = "1"}); },
+              raises<Error>("'RAD_TAN_THIN_PRISM_FISHEYE' is not"));
   for (std::size_t length = 0; length < whole.size(); ++length) {
     EXPECT_THROW(parsed(whole.substr(0, length), {.name = "2"}), Error);
   }
@@ -233,7 +234,7 @@ TEST(CameraFiles, NamesWhatIsWrong) {
       {"K: !!python/object/apply:numpy.core.multiarray._reconstruct\n  state: [1]", "tolist()"},
       {replaced(ost, "-0.25", "-0,25"), "'-0,25'"},
       {ost.substr(0, ost.find("projection")), "projection is missing"},
-      {"1 THIN_PRISM_FISHEYE 640 480 1 1 1 1", "'THIN_PRISM_FISHEYE' is not supported"},
+      {"1 DIVISION 640 480 1 1 1 1", "'DIVISION' is not supported"},
       {"1 OPENCV 640 480 500 510 320 240", "8 parameters"},
       {camodocal("SCARAMUZZA", "poly_parameters: {p0: 1}"), "'SCARAMUZZA' is not supported"},
       {basalt("bal", ""), "'bal' is not supported"},

@@ -274,10 +274,10 @@ TEST(Camera, AlphaFramesTheUndistortedEdge) {
   EXPECT_THAT(around.values[2], is_near(0, 0));
   EXPECT_THAT(around.values[3], is_near(639, 479));
   EXPECT_THAT([&] { camera.undistorted({.alpha = 1.5}); }, raises("alpha must be 0 to 1"));
-  EXPECT_THAT([&] { camera.undistorted({.target = camera}); }, raises("pinhole"));
+  EXPECT_EQ(camera.undistorted({.target = camera}), camera);
   EXPECT_THAT([&] { camera.undistorted({Camera({1, 1}), 0}); }, raises("both"));
   for (const Calibration& wide : {square("equidistant", {}), square("radtan", {-0.25})}) {
-    EXPECT_THAT([&] { Camera(wide).undistorted({.alpha = 0}); }, raises<Refusal>("target"));
+    EXPECT_THAT([&] { Camera(wide).undistorted({.alpha = 0.5}); }, raises<Refusal>("target"));
   }
 }
 

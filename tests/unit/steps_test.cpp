@@ -27,7 +27,8 @@ TEST(Steps, RefuseWrongOptionsAtOnce) {
       {R"("convert")", "[convert] to must be a string, got none"},
       {R"("convert", "to": "hsv")", "got 'hsv'"},
       {R"("convert", "to": "unknown")", "got 'unknown'"},
-      {R"("convert", "to": "nv12")", "read but not written"},
+      {R"("convert", "to": "rggb8")", "read but not written"},
+      {R"("convert", "to": "rgb8", "matrix": "bt709")", "need a YUV format"},
       {R"("convert", "to": "float64")", "float32, got float64"},
       {R"("normalize", "std": [1, 0, 1])", "cannot be 0"},
       {R"("normalize", "mean": "nan")", "mean must be finite, got nan"},
@@ -70,9 +71,6 @@ TEST(Steps, RefuseWrongOptionsAtOnce) {
       {R"("undistort", "camera": {"fx": 1, "fy": 1, "cx": 0, "cy": 0}, "alpha": 1,
           "target": {"fx": 1, "fy": 1, "cx": 0, "cy": 0})",
        "got both"},
-      {R"("undistort", "camera": {"fx": 1, "fy": 1, "cx": 0, "cy": 0},
-          "target": {"fx": 1, "fy": 1, "cx": 0, "cy": 0, "coefficients": [0.1]})",
-       "must be a pinhole"},
       {R"("median", "size": 3, "width": 3)", "got both"},
       {R"("median", "threshold": -1)", "at least 0"}};
   for (const auto& [steps, message] : cases) {

@@ -58,11 +58,10 @@ class EncodeWorker {
 class EncodeSweep final : public Runner {
  public:
   EncodeSweep(const plan::Pass& pass, const Yuv& yuv, const std::array<int, 3>& colours)
-      : pass_(pass), storage_(storage_of(yuv)), encoding_{pass.source.channels, colours} {
-    plan::RgbMatrix matrix = plan::rgb_to_yuv(yuv, 255);
-    if (storage_.is_swapped) std::swap(matrix[1], matrix[2]);
-    for (std::size_t k = 0; k < 12; ++k)
-      encoding_.matrix[k / 4][k % 4] = static_cast<float>(matrix[k / 4][k % 4]);
+      : pass_(pass),
+        storage_(storage_of(yuv)),
+        encoding_{pass.source.channels, colours, plan::rgb_to_yuv(yuv, 255)} {
+    if (storage_.is_swapped) std::swap(encoding_.matrix[1], encoding_.matrix[2]);
   }
 
   bool run(const plan::Binding& binding) const override {

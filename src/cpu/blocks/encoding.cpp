@@ -1,6 +1,7 @@
 #include "cpu/blocks/encoding.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "cpu/simd/targets.h"
@@ -49,51 +50,64 @@ void encode_byte_rows(const ByteEncoding&, const std::array<const std::byte*, 2>
 
 #else
 
+/// They keep a code within 0.02 of its exact value.
+constexpr int weight_bits = 15;
+
 std::int64_t encoded_step() { return std::int64_t{4} * width; }
 
-/// Both lanes of a block get its sums, and weights that alternate make U of one and V of the other.
-/// The last vectors overlap those before.
+/// A lane holds red and green as two i16, or blue. Both lanes of a block get its sums, and weights
+/// that alternate make U of one and V of the other. The last vectors overlap those before.
 template <int size>
 void encode_bytes_as(const ByteEncoding& encoding, std::array<const std::byte*, 2> pixels,
                      std::array<std::byte*, 2> luma, std::byte* chroma, std::int64_t count) {
-  using Weights = std::array<Floats, 4>;
-  Weights of_luma;
-  Weights of_chroma;
-  std::array<Bytes, 3> picks;
-  for (int k = 0; k < 4; ++k) {
-    of_luma[k] = splat(encoding.matrix[0][k]);
-    of_chroma[k] = hn::Mul(hn::OddEven(splat(encoding.matrix[2][k]), splat(encoding.matrix[1][k])),
-                           splat(k < 3 ? 0.25F : 1));
-    if (k < 3) picks[k] = slot_picks<size>(encoding.slots[k]);
-  }
-  const auto weighed = [](const Weights& w, const std::array<Floats, 3>& rgb) HWY_ATTR {
-    return fused(rgb[0], w[0], fused(rgb[1], w[1], fused(rgb[2], w[2], w[3])));
+  using Colours = std::array<Ints, 2>;
+  using Weights = std::array<Ints, 3>;
+  const auto weights_of = [&](int row, int sum_bits) HWY_ATTR {
+    const auto [red, green, blue, offset] = encoding.matrix[row];
+    const auto fixed = [](double weight) {
+      return static_cast<std::int32_t>(std::lround(weight * (1 << weight_bits)));
+    };
+    return Weights{splat(fixed(green) * 65536 + (fixed(red) & 0xFFFF)), splat(fixed(blue) & 0xFFFF),
+                   splat(fixed(offset + 0.5) << sum_bits)};
+  };
+  const Weights of_luma = weights_of(0, 0);
+  Weights of_chroma = weights_of(1, 2);
+  for (int k = 0; k < 3; ++k) of_chroma[k] = hn::OddEven(weights_of(2, 2)[k], of_chroma[k]);
+  const auto [red, green, blue] = encoding.slots;
+  const std::array picks = {
+      hn::BitCast(
+          d8,
+          hn::OddEven(hn::BitCast(d16, hn::ShiftLeft<16>(hn::BitCast(du, slot_picks<size>(green)))),
+                      hn::BitCast(d16, slot_picks<size>(red)))),
+      slot_picks<size>(blue)};
+  const auto weighed = [](const Weights& w, const Colours& c) HWY_ATTR {
+    return hn::Add(hn::Add(multiply_pairs(c[0], w[0]), multiply_pairs(c[1], w[1])), w[2]);
   };
   for (std::int64_t next = 0; next < count; next += encoded_step()) {
     const std::int64_t i = std::min(next, count - encoded_step());
-    std::array<Weights, 3> codes;
+    std::array<std::array<Ints, 4>, 3> codes;
 #pragma GCC unroll 4
     for (int k = 0; k < 4; ++k) {
-      std::array<std::array<Floats, 3>, 2> rgb;
+      std::array<Colours, 2> rows;
 #pragma GCC unroll 2
       for (int row = 0; row < 2; ++row) {
         const std::byte* from = pixels[row] + (i + k * width) * size;
-        fetch_stream(from);
-        const Words blocks = load_byte_pixels<size>(from);
-        rgb[row] = {slot_values(blocks, picks[0]), slot_values(blocks, picks[1]),
-                    slot_values(blocks, picks[2])};
-        codes[row][k] = weighed(of_luma, rgb[row]);
+        if (k < size) fetch_stream(pixels[row] + i * size + k * cache_line);
+        const Bytes blocks = hn::BitCast(d8, load_byte_pixels<size>(from));
+        rows[row] = {hn::BitCast(di, hn::TableLookupBytesOr0(blocks, picks[0])),
+                     hn::BitCast(di, hn::TableLookupBytesOr0(blocks, picks[1]))};
+        codes[row][k] = hn::ShiftRight<weight_bits>(weighed(of_luma, rows[row]));
       }
-      const auto sum = [&](int colour) HWY_ATTR {
-        const Floats column = hn::Add(rgb[0][colour], rgb[1][colour]);
-        return hn::Add(column, hn::Reverse2(df, column));
+      const auto sum = [&](int part) HWY_ATTR {
+        const Ints column = hn::Add(rows[0][part], rows[1][part]);
+        return hn::Add(column, hn::Reverse2(di, column));
       };
-      codes[2][k] = weighed(of_chroma, {sum(0), sum(1), sum(2)});
+      codes[2][k] = hn::ShiftRight<weight_bits + 2>(weighed(of_chroma, {sum(0), sum(1)}));
     }
-    const auto put = [&](const Weights& v, std::byte* to) HWY_ATTR {
+    const auto put = [&](const std::array<Ints, 4>& v, std::byte* to) HWY_ATTR {
       fetch_stream(to + i);
       store_first(
-          hn::BitCast(d8, sort_blocks(hn::BitCast(du, pack_blocks<true>(v[0], v[1], v[2], v[3])))),
+          hn::BitCast(d8, sort_blocks(hn::BitCast(du, pack_blocks(v[0], v[1], v[2], v[3])))),
           to + i, 4 * width);
     };
     put(codes[0], luma[0]);

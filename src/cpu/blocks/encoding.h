@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "plan/encoding.h"
+
 namespace texloom::cpu {
 
 /// Adds `weight * values` to `sums`, or sets them to that.
@@ -20,8 +22,8 @@ struct ByteEncoding {
   int size = 3;
   /// Where red, green and blue lie in a pixel.
   std::array<int, 3> slots{};
-  /// As `plan::RgbMatrix`, with chroma in the order in which it is stored.
-  std::array<std::array<float, 4>, 3> matrix{};
+  /// With chroma in the order in which it is stored.
+  plan::RgbMatrix matrix{};
 };
 
 /// The fewest pixels that `encode_bytes` takes. It is above any width without a vector unit.

@@ -294,33 +294,39 @@ HWY_INLINE Bytes load_half_blocks(const std::byte* base, const std::int32_t* off
 #endif
 }
 
-/// Block `b` of the result holds block `b` of each argument in turn, as a store of uint8 has them.
-/// With `fit`, every value is a number that an i32 holds.
-template <bool fit = false>
-HWY_INLINE Bytes pack_blocks(Floats a, Floats b, Floats c, Floats d) {
-  // On x86 the minimum keeps a NaN, which converts to the least i32.
+/// Block `b` of the result holds block `b` of each argument in turn, saturated to uint8.
+HWY_INLINE Bytes pack_blocks(Ints a, Ints b, Ints c, Ints d) {
 #if HWY_TARGET == HWY_AVX3
-  const auto ints = [](Floats v) HWY_ATTR {
-    return _mm512_cvtps_epi32(fit ? v.raw : _mm512_min_ps(splat(255.0F).raw, v.raw));
-  };
-  return Bytes{_mm512_packus_epi16(_mm512_packs_epi32(ints(a), ints(b)),
-                                   _mm512_packs_epi32(ints(c), ints(d)))};
+  return Bytes{
+      _mm512_packus_epi16(_mm512_packs_epi32(a.raw, b.raw), _mm512_packs_epi32(c.raw, d.raw))};
 #elif HWY_TARGET == HWY_AVX2
-  const auto ints = [](Floats v) HWY_ATTR {
-    return _mm256_cvtps_epi32(fit ? v.raw : _mm256_min_ps(splat(255.0F).raw, v.raw));
-  };
-  return Bytes{_mm256_packus_epi16(_mm256_packs_epi32(ints(a), ints(b)),
-                                   _mm256_packs_epi32(ints(c), ints(d)))};
+  return Bytes{
+      _mm256_packus_epi16(_mm256_packs_epi32(a.raw, b.raw), _mm256_packs_epi32(c.raw, d.raw))};
 #else
-  const auto half = [](Floats low, Floats high) HWY_ATTR {
+  const auto half = [](Ints low, Ints high) HWY_ATTR {
     const hn::Full64<std::int16_t> four;
-    return hn::DemoteTo(
-        hn::Full64<std::uint8_t>(),
-        hn::Combine(hn::Full128<std::int16_t>(), hn::DemoteTo(four, hn::NearestInt(high)),
-                    hn::DemoteTo(four, hn::NearestInt(low))));
+    return hn::DemoteTo(hn::Full64<std::uint8_t>(),
+                        hn::Combine(hn::Full128<std::int16_t>(), hn::DemoteTo(four, high),
+                                    hn::DemoteTo(four, low)));
   };
   return hn::Combine(d8, half(c, d), half(a, b));
 #endif
+}
+
+/// The same as a store of uint8 has them. With `fit`, every value is a number that an i32 holds.
+template <bool fit = false>
+HWY_INLINE Bytes pack_blocks(Floats a, Floats b, Floats c, Floats d) {
+  // On x86 the minimum keeps a NaN, which converts to the least i32.
+  const auto ints = [](Floats v) HWY_ATTR {
+#if HWY_TARGET == HWY_AVX3
+    return Ints{_mm512_cvtps_epi32(fit ? v.raw : _mm512_min_ps(splat(255.0F).raw, v.raw))};
+#elif HWY_TARGET == HWY_AVX2
+    return Ints{_mm256_cvtps_epi32(fit ? v.raw : _mm256_min_ps(splat(255.0F).raw, v.raw))};
+#else
+    return hn::NearestInt(v);
+#endif
+  };
+  return pack_blocks(ints(a), ints(b), ints(c), ints(d));
 }
 
 /// Byte `i` of each block of the result is byte `picks[i]` of that block, or 0 for `no_byte`.
