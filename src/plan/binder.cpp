@@ -248,6 +248,11 @@ bool Binder::has_finite_boxes() const {
   return !edges || std::ranges::all_of(edges->values(), is_finite_edge);
 }
 
+bool Binder::lacks_boxes() const {
+  const Argument* boxes = run_.find("boxes");
+  return boxes != nullptr && !boxes->numbers;
+}
+
 void Binder::take_boxes() {
   const std::optional<Array>& edges = run_.find("boxes")->numbers;
   const std::vector<Int3> frames = filtered_sizes();

@@ -63,6 +63,8 @@ class Binder {
   const std::vector<Region>& boxes() const { return pass_.boxes; }
   /// Whether all of the run's boxes are, as far as the host knows them.
   bool has_finite_boxes() const;
+  /// Whether the run has boxes that the host does not know, so that their sizes are stand-ins.
+  bool lacks_boxes() const;
   /// Whether every size and offset so far has been even along that axis.
   bool is_even(std::size_t axis) const { return (odd_bits_[axis] & 1) == 0; }
   /// `size` with the given lengths in place of its own. Refuses one for an axis that is absent.

@@ -18,7 +18,9 @@ std::vector<plan::Int3> padded_sizes(const Pad& pad, const plan::Binder& binder)
     padded = binder.named_size(padded, pad.width, pad.height, pad.depth);
     for (std::size_t axis = 0; axis < 3; ++axis) {
       constexpr std::array names = {"width", "height", "depth"};
-      if (padded[axis] >= size[axis] && padded[axis] <= plan::max_resized_length) continue;
+      if ((padded[axis] >= size[axis] || binder.lacks_boxes()) &&
+          padded[axis] <= plan::max_resized_length)
+        continue;
       refuse("pad", "the {} must be from the image's {} to {}, got {}", names[axis], size[axis],
              plan::max_resized_length, padded[axis]);
     }

@@ -68,6 +68,22 @@ MATRIX(PadToTheLargest) {
   return c;
 }
 
+DEVICE_TEST(Pad, BoxesMustFitAndTheirFrameNeedNot) {
+  for (const bool on_device : {false, true}) {
+    for (const Border border : {Border::constant, Border::clamp}) {
+      Case c{.source = {describe("rgb8", "hwc", {78, 60})},
+             .pipeline = Pipeline().pad(
+                 {.width = 48, .height = 48, .border = border, .anchor = Anchor::center}),
+             .boxes = holding(Type::float32, "wc", {2, 1, 1, 4}, {1, 2, 9, 7, 40, 0, 78, 30}),
+             .numbers_on_device = on_device};
+      check(c, device);
+      c.boxes = holding(Type::float32, "wc", {1, 1, 1, 4}, {0, 0, 50, 7});
+      EXPECT_THAT([&] { result_of(c, device); },
+                  testing::ThrowsMessage<std::invalid_argument>(testing::HasSubstr("image's 50")));
+    }
+  }
+}
+
 DEVICE_TEST(Pad, EachBorderAndAnchor) {
   const auto padded = [&](Border border, Anchor anchor) {
     const PadOptions options{.width = 6, .border = border, .fill = 9, .anchor = anchor};

@@ -19,7 +19,7 @@ namespace {
 
 bool has_byte_code() { return false; }
 void locate_run(const SpanGrid&, const Channels&, ByteTaps&, RunSet&, int) {}
-void locate_windows(const WindowRow&, int, std::int32_t, int, ByteTaps&, int) {}
+void locate_windows(const WindowRow&, int, const SpanGrid&, ByteTaps&, int) {}
 void blend_run(const ByteTaps&, const std::byte*, std::int32_t, int, Lookahead, std::byte*, int) {}
 void sample_windows(const WindowRow&, const std::byte*, std::int32_t, std::byte*, int) {}
 
@@ -54,12 +54,13 @@ HWY_INLINE Words fixed_point(Floats coordinate) {
   return hn::BitCast(du, truncated(hn::Mul(coordinate, splat(65536.0F))));
 }
 
-/// A coordinate on the last texel gives the taps beyond it no weight.
-template <bool is_nearest, bool is_grey>
+/// A coordinate on the last texel gives the taps beyond it no weight. Pixels of one or two bytes
+/// are loaded as cells of that size.
+template <bool is_nearest, int cell_size = 0>
 void locate_as(const SpanGrid& grid, const Channels& coordinates, ByteTaps& taps, RunSet& misses,
                int count) {
   const Addresses addresses(grid.strides[0], grid.strides[1]);
-  const WindowFinder<1> find_windows(grid);
+  const WindowFinder<std::max(cell_size, 1)> find_windows(grid);
   const Ints least = splat(grid.least_offset);
   const Ints greatest = splat(grid.greatest_offset);
   const float* xs = coordinates[0];
@@ -75,7 +76,7 @@ void locate_as(const SpanGrid& grid, const Channels& coordinates, ByteTaps& taps
     }
     const Ints places = join_halves(hn::ShiftRight<16>(x), y);
     if constexpr (!is_nearest) store(join_halves(x, hn::ShiftLeft<16>(y)), &taps.fractions[i]);
-    if (is_grey && find_windows(places, taps, i)) continue;
+    if (cell_size > 0 && find_windows(places, taps, i)) continue;
     const Ints offset = addresses(places);
     const Ints readable = hn::Clamp(offset, least, greatest);
     store(readable, &taps.offsets[i]);
@@ -86,13 +87,17 @@ void locate_as(const SpanGrid& grid, const Channels& coordinates, ByteTaps& taps
 
 void locate_run(const SpanGrid& grid, const Channels& coordinates, ByteTaps& taps, RunSet& misses,
                 int count) {
-  const auto linear = grid.strides[0] == 1 ? locate_as<false, true> : locate_as<false, false>;
-  (grid.rule.taps == 1 ? locate_as<true, false> : linear)(grid, coordinates, taps, misses, count);
+  const auto linear = grid.strides[0] == 1   ? locate_as<false, 1>
+                      : grid.strides[0] == 2 ? locate_as<false, 2>
+                                             : locate_as<false>;
+  (grid.rule.taps == 1 ? locate_as<true> : linear)(grid, coordinates, taps, misses, count);
 }
 
-void locate_windows(const WindowRow& row, int first, std::int32_t pitch, int channels,
-                    ByteTaps& taps, int count) {
-  const Addresses addresses(channels, pitch);
+void locate_windows(const WindowRow& row, int first, const SpanGrid& grid, ByteTaps& taps,
+                    int count) {
+  const Addresses addresses(grid.strides[0], grid.strides[1]);
+  const WindowFinder<2> find_windows(grid);
+  const bool has_cells = grid.strides[0] == 2;
   const Ints wholes = splat(0x000F000F);
   const std::int32_t* windows = row.windows + first / WindowRow::block;
   const std::uint16_t* places = row.xs + 2 * first;
@@ -104,7 +109,9 @@ void locate_windows(const WindowRow& row, int first, std::int32_t pitch, int cha
       Ints window = splat(windows[k / WindowRow::block]);
       if (width > WindowRow::block)
         window = hn::IfThenElse(hn::FirstN(di, WindowRow::block), window, splat(windows[1]));
-      store(addresses(hn::Add(window, hn::And(place, wholes))), &taps.offsets[i + k]);
+      const Ints texels = hn::Add(window, hn::And(place, wholes));
+      if (!has_cells || !find_windows(texels, taps, i + k))
+        store(addresses(texels), &taps.offsets[i + k]);
       store(hn::AndNot(wholes, place), &taps.fractions[i + k]);
     }
   }
@@ -150,7 +157,7 @@ HWY_INLINE Shorts blend_pair(const std::byte* upper, const std::byte* lower,
                     placed);
 }
 
-/// `width` pixels of 2 to 4 channels, at the start of the vector.
+/// `width` pixels of 3 or 4 channels, at the start of the vector.
 template <int channels>
 HWY_INLINE Bytes blend_colours(const std::byte* upper, const std::byte* lower, const ByteTaps& taps,
                                int i) {
@@ -158,6 +165,25 @@ HWY_INLINE Bytes blend_colours(const std::byte* upper, const std::byte* lower, c
   const Shorts blocks = hn::Or(blend_pair<channels, 0>(upper, lower, &taps.offsets[i], fractions),
                                blend_pair<channels, 1>(upper, lower, &taps.offsets[i], fractions));
   return hn::BitCast(d8, join_blocks<channels>(hn::BitCast(du, blocks)));
+}
+
+/// The same for two channels.
+HWY_INLINE Bytes blend_twos(const std::byte* upper, const std::byte* lower, const ByteTaps& taps,
+                            int i) {
+  static constexpr BytePicks left = {no_byte, 0, no_byte, 1, no_byte, 4,  no_byte, 5,
+                                     no_byte, 8, no_byte, 9, no_byte, 12, no_byte, 13};
+  static constexpr BytePicks across = {0, 1, 0, 1, 4, 5, 4, 5, 8, 9, 8, 9, 12, 13, 12, 13};
+  static constexpr BytePicks results = {1, 3, 5, 7, 9, 11, 13, 15};
+  const auto half = [](Words words, bool is_high, const BytePicks& picks) HWY_ATTR {
+    return hn::BitCast(d16, pick_bytes(is_high ? hn::ShiftRight<16>(words) : words, picks));
+  };
+  const auto [top, bottom] = load_cells<2>(taps, i, upper, lower - upper);
+  const Words fractions = hn::BitCast(du, load(&taps.fractions[i]));
+  const Shorts sums =
+      weigh_bytes(byte_weights(half(fractions, false, across), half(fractions, true, across)),
+                  half(top, false, left), half(top, true, left), half(bottom, false, left),
+                  half(bottom, true, left));
+  return hn::BitCast(d8, join_blocks<2>(hn::BitCast(du, pick_bytes(sums, results))));
 }
 
 /// `2 * width` pixels of one channel, likewise.
@@ -193,6 +219,8 @@ HWY_NOINLINE void blend_steps(const ByteTaps& taps, const std::byte* upper, std:
     fetch_stream(pixels);
     if constexpr (channels == 1) {
       store_first(blend_greys(upper, lower, taps, i), pixels, step);
+    } else if constexpr (channels == 2) {
+      store_first(blend_twos(upper, lower, taps, i), pixels, step * channels);
     } else {
       store_first(blend_colours<channels>(upper, lower, taps, i), pixels, step * channels);
     }
@@ -324,9 +352,9 @@ void locate_bytes(const SpanGrid& grid, const Channels& coordinates, ByteTaps& t
   HWY_DYNAMIC_DISPATCH(locate_run)(grid, coordinates, taps, misses, count);
 }
 
-void locate_in_windows(const WindowRow& row, int first, std::int32_t pitch, int channels,
-                       ByteTaps& taps, int count) {
-  HWY_DYNAMIC_DISPATCH(locate_windows)(row, first, pitch, channels, taps, count);
+void locate_in_windows(const WindowRow& row, int first, const SpanGrid& grid, ByteTaps& taps,
+                       int count) {
+  HWY_DYNAMIC_DISPATCH(locate_windows)(row, first, grid, taps, count);
 }
 
 void blend_bytes(const ByteTaps& taps, const std::byte* base, std::int32_t pitch, int channels,

@@ -25,7 +25,7 @@ struct ByteTaps : CellRun {
 };
 
 /// The bytes that are read from an upper left tap on, and from the tap below it.
-constexpr int byte_reach(int channels) { return channels == 1 ? 16 : 8; }
+constexpr int byte_reach(int channels) { return channels <= 2 ? 16 : 8; }
 
 /// Takes small coordinates from `split_edges`, also for the nearest texel of any type. A result
 /// whose offset the grid does not allow is added to `misses`.
@@ -37,8 +37,8 @@ void blend_bytes(const ByteTaps& taps, const std::byte* base, std::int32_t pitch
 
 /// For several channels: the taps of `count <= max_run` results from `first`, a multiple of
 /// `padding`.
-void locate_in_windows(const WindowRow& row, int first, std::int32_t pitch, int channels,
-                       ByteTaps& taps, int count);
+void locate_in_windows(const WindowRow& row, int first, const SpanGrid& grid, ByteTaps& taps,
+                       int count);
 /// For one channel: writes exactly `count` samples. Offsets in the source must fit 32 bits.
 void sample_byte_windows(const WindowRow& row, const std::byte* base, std::int32_t pitch,
                          std::byte* samples, int count);

@@ -45,7 +45,7 @@ HWY_INLINE Positions fixed_positions(const WindowSource& source, Floats x, Float
   // With several channels, what is read at the end of the first or last row may pass the plane.
   if (!is_single) {
     inside = hn::And(inside,
-                     hn::Or(is_within(x, 0, source.width - 3), is_within(y, 1, source.height - 2)));
+                     hn::Or(is_within(x, 0, source.width - 8), is_within(y, 1, source.height - 2)));
   }
   const auto fixed = [&](Floats v) HWY_ATTR {
     return hn::IfThenElse(hn::RebindMask(di, inside), truncated(hn::Mul(v, splat(float{one}))),

@@ -134,6 +134,10 @@ class WindowWorker {
     writer_.select(image, channel_plane);
     table_ = &tables_.by_image[tables_.by_image.size() == 1 ? 0 : image];
     source_ = source_pixels(pass_, binding_, image, channel_plane);
+    const TapRule rule = TapRule::of(std::get<plan::Gather>(pass_.taps));
+    // A source that holds a window has a grid.
+    grid_ = find_grid(pass_, binding_, image, rule, byte_reach(tables_.channels) - tables_.channels)
+                .value_or(grid_);
   }
 
   void run(const Tile& tile) {
@@ -157,7 +161,7 @@ class WindowWorker {
     }
     for (int done = 0; channels > 1 && done < count; done += max_run) {
       const int length = run_length(count - done);
-      locate_in_windows(row, done, pitch, channels, taps_, length);
+      locate_in_windows(row, done, grid_, taps_, length);
       blend_bytes(taps_, source_.data, pitch, channels,
                   tables_.map.slopes().lookahead(source_.strides, start[1]),
                   target.at(along_x(start, done)), length);
@@ -179,6 +183,7 @@ class WindowWorker {
   RowWriter writer_;
   const WindowTable* table_ = nullptr;
   Pixels source_;
+  SpanGrid grid_{};
   ByteTaps taps_;
 };
 

@@ -1,4 +1,4 @@
-// Loads the 2x2 texels around coordinates, from a 2D source of one channel.
+// Loads the 2x2 texels around coordinates, from a 2D source whose pixels have one or two bytes.
 
 #if defined(TEXLOOM_CPU_CELLS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef TEXLOOM_CPU_CELLS_INL_H

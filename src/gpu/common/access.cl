@@ -200,6 +200,13 @@ INLINE void store_pixel(const PRIVATE Image* image, Pixel pixel, int x, int y, i
     store_words(address, words, bytes / 4, alignment);
     return;
   }
+  if (bytes == 2 && alignment == 2 && TARGET_CHANNELS == 2) {
+    store_bits(address,
+               permute_bytes(bits_of_channel(pixel.channel[0], TARGET_TYPE),
+                             bits_of_channel(pixel.channel[1], TARGET_TYPE), 0x0040),
+               2);
+    return;
+  }
   UNROLL for (int l = 0; l < TARGET_CHANNELS; ++l) {
     store_bits(address + l * image->target.channel, bits_of_channel(pixel.channel[l], TARGET_TYPE),
                TARGET_SIZE);

@@ -107,7 +107,8 @@ bool are_one_row(std::span<const FlatAxis> axes, std::int64_t source, std::int64
 
 void lower_to_pixel(AccessTraits& memory, const plan::Access& access) {
   const int usable = alignment_of(memory.alignment | pixel_bytes(access));
-  memory.alignment = memory.form == Form::packed && usable >= 4 ? usable : size_of(access.type);
+  memory.alignment =
+      memory.form == Form::packed && usable > size_of(access.type) ? usable : size_of(access.type);
 }
 
 int channel_alignment_of(const TextureView& view, const plan::Access& access) {
