@@ -15,6 +15,7 @@ void require_one_size_for_any_box(const Executable& executable) {
   if (boxes == nullptr) return;
   const auto side = [&](char axis) { return static_cast<double>(inputs.sources[0].extent[axis]); };
   boxes->numbers = Array({1, 4}, {0, 0, 2 * side('w') + 3, 3 * side('h') + 5});
+  boxes->is_probe = true;
   const std::optional<plan::Values> values = executable.plan().bind(inputs.run());
   if (values && executable.plan().output(values->passes) == executable.output()) return;
   refuse("boxes",

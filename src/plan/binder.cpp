@@ -250,7 +250,7 @@ bool Binder::has_finite_boxes() const {
 
 bool Binder::lacks_boxes() const {
   const Argument* boxes = run_.find("boxes");
-  return boxes != nullptr && !boxes->numbers;
+  return boxes != nullptr && (!boxes->numbers || boxes->is_probe);
 }
 
 void Binder::take_boxes() {

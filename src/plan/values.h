@@ -29,6 +29,8 @@ struct Argument {
   std::optional<TextureView> view;
   /// Its contents, if the host has read them.
   std::optional<Array> numbers;
+  /// Whether `numbers` are made up, to see what depends on them.
+  bool is_probe = false;
 
   /// For messages: without the `@`.
   std::string_view subject() const { return std::string_view(name).substr(name[0] == '@' ? 1 : 0); }
