@@ -142,7 +142,9 @@ void share_taps(KernelSpec& spec, const Task& task, int most, int workgroups_eac
 KernelSpec each_pixel(const Task& task, const TileShape& shape, int most_images) {
   KernelSpec spec{.memory = for_single_pixels(task.memory, task.pass)};
   cover(spec, task, largest_target(task.pass), shape);
-  share_taps(spec, task, most_images);
+  // Finding a gather's taps costs as much as reading several images.
+  share_taps(spec, task, most_images,
+             std::holds_alternative<plan::Gather>(task.pass.taps) ? 32 : 64);
   return spec;
 }
 
