@@ -9,7 +9,6 @@ from texloom import _core, _pillow
 from texloom._checks import optional_integer, optional_text
 from texloom._steps import YuvChroma, YuvMatrix, YuvRange
 
-
 #: A Texture's options, in the order in which the library takes them, and the check of each.
 _OPTIONS: dict[str, Callable[[str, str, Any], Any]] = {
     "format": optional_text,
@@ -110,7 +109,7 @@ class Texture:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """The lengths of the axes; for YUV or a raw frame, those of the image that it decodes to."""
+        """The lengths of the axes; for YUV or a raw frame, those of the decoded image."""
         return self._description.shape
 
     def prepare(self, device: Any = None) -> Texture:

@@ -241,6 +241,14 @@ void add_warps(Families& all) {
       {"warp/antialias", rgb.texture,
        Pipeline().warp({{2, 0, 0.5}, {0, 2, 0.5}}, {.width = 68, .height = 19, .antialias = true}),
        resized(rgb.values, rgb.sized(68, 19), false), byte_filter});
+  const Source yuv(nv12());
+  all.push_back({"warp/yuv", yuv.texture,
+                 Pipeline().warp({{4, 0, 0.25}, {0, 4, 0.5}}, {.width = 34, .height = 9}),
+                 sampled(yuv.values, yuv.sized(34, 9), Filter::linear,
+                         [](Position p) {
+                           return Position{4 * p[0] + 0.25, 4 * p[1] + 0.5, 0};
+                         }),
+                 two_steps});
   add("warp/nearest", Source("rgb8"), {.filter = Filter::nearest}, 0);
   add("warp/cubic", Source("rgb8"), {.filter = Filter::cubic}, byte_filter);
   add("warp/words", Source("r16"), {}, 0.5 + 65535e-5);

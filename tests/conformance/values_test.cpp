@@ -158,7 +158,8 @@ MATRIX(TurnedView) {
       row.among({true, false}) ? stacked(3, [&] { return any_rotation(row); }) : any_rotation(row);
   UndistortOptions options{.rotation =
                                supplied("r", rotation, as_parameter, c, row, Type::float64)};
-  if (camera.calibration().model == "radtan") options.alpha = 0.5;
+  // Only 0 frames a lens whose field ends inside the frame.
+  if (camera.calibration().model == "radtan") options.alpha = 0;
   c.pipeline = Pipeline().undistort(camera, options);
   return c;
 }

@@ -61,10 +61,11 @@ gpu::MemoryTraits traits_of(const Case& c, const plan::Pass& pass) {
   std::optional<Memory> source;
   if (c.source.placement != Placement::dense)
     source.emplace(c.source.description, c.source.placement);
-  const Memory target(pass.target.texture, c.output);
+  std::optional<Memory> target;
+  if (c.output != Placement::dense) target.emplace(pass.target.texture, c.output);
   gpu::MemoryTraits memory =
       gpu::Classifier(pass)({source ? std::span(&source->host(), 1) : lists.sources,
-                             target.host(),
+                             target ? target->host() : lists.target,
                              lists.operands,
                              {},
                              0,
@@ -116,15 +117,17 @@ TEST_P(Nvrtc, CompilesForArrays) {
   for (const bool is_surface : {true, false}) {
     const gpu::DenseBinding dense(pass);
     const plan::Binding lists = dense.get();
-    const TextureView source = pass.source.texture.format.yuv
-                                   ? lists.sources[0]
-                                   : view_of(pass.source.texture, is_surface);
-    const gpu::MemoryTraits memory = gpu::Classifier(pass)({{&source, 1},
-                                                            view_of(pass.target.texture, true),
-                                                            lists.operands,
-                                                            {},
-                                                            0,
-                                                            lists.parameters});
+    const TextureView source =
+        pass.source.texture.format.yuv
+            ? lists.sources[0]
+            : view_of(pass.source.texture.array(), is_surface).as(pass.source.texture.format);
+    const gpu::MemoryTraits memory = gpu::Classifier(pass)(
+        {{&source, 1},
+         pass.target.texture.format.yuv ? lists.target : view_of(pass.target.texture, true),
+         lists.operands,
+         {},
+         0,
+         lists.parameters});
     for (const gpu::KernelSpec& spec :
          gpu::choose_method({pass, limits, memory}, c.fast_paths.value_or(true))) {
       const std::string text =

@@ -174,7 +174,7 @@ KernelSpecs gather_sensor_block(const Task& task) {
   }
   KernelSpec spec = each_pixel(task, gather_shape(gather, 1));
   // With no cap, NVRTC keeps the addresses of the border's path in registers.
-  spec.resident_workgroups = 4;
+  spec.resident_workgroups = 3;
   spec.method = "one window of counts for all taps";
   define_coordinates(spec, pass);
   prefetch_images(spec, pass);

@@ -79,7 +79,8 @@ static cl_program idle_program(cl_context context, cl_int* status) {
   if (!program) {
     const char* source =
         "kernel void texloom_point() {} kernel void texloom_separable() {} "
-        "kernel void texloom_gather() {} kernel void texloom_median() {}";
+        "kernel void texloom_blocks() {} kernel void texloom_gather() {} kernel void "
+        "texloom_median() {}";
     program = REAL(clCreateProgramWithSource)(context, 1, &source, NULL, NULL);
     REAL(clBuildProgram)(program, 0, NULL, "", NULL, NULL);
   }
