@@ -78,14 +78,14 @@ def _encode_libyuv(source: np.ndarray) -> Run:
 
 def encode(gpu: bool) -> Workload:
     """The peers on the CPU write I420, the nearest that they have."""
-    on_cpu = [("opencv", _encode_opencv), ("libyuv", _encode_libyuv)]
+    peers = (
+        {"cvcuda": _encode_cvcuda} if gpu else {"opencv": _encode_opencv, "libyuv": _encode_libyuv}
+    )
     return Workload(
         tx.Pipeline().convert("nv12", matrix="bt601"),
         frames(gpu, 3),
         {"format": "rgb8"},
-        peers=[
-            Peer(*each, agrees=False) for each in ([("cvcuda", _encode_cvcuda)] if gpu else on_cpu)
-        ],
+        peers=[Peer(name, prepare, agrees=False) for name, prepare in peers.items()],
         target=Target(speedup=1.5) if gpu else Target(speedup=1.3, against="opencv"),
     )
 

@@ -120,8 +120,8 @@ def relative_limit(row: Row, result: Result, earlier: Iterable[Result]) -> float
     elif row.within:
         factor, name, device = *row.within, result.device
     elif row.beside:
-        name, device = row.beside[0], result.device
-        factor = row.beside[2 if device == "cpu" else 1]
+        (name, on_gpu, on_cpu), device = row.beside, result.device
+        factor = on_cpu if device == "cpu" else on_gpu
     else:
         return None
     for other in earlier:

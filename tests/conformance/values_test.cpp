@@ -158,8 +158,12 @@ MATRIX(TurnedView) {
       row.among({true, false}) ? stacked(3, [&] { return any_rotation(row); }) : any_rotation(row);
   UndistortOptions options{.rotation =
                                supplied("r", rotation, as_parameter, c, row, Type::float64)};
-  // Only 0 frames a lens whose field ends inside the frame.
-  if (camera.calibration().model == "radtan") options.alpha = 0;
+  const Extent& extent = c.source.description.extent;
+  const double right = extent.width - 1.0;
+  const double bottom = extent.height - 1.0;
+  const std::vector<Pixel> corners{{0, 0}, {right, 0}, {0, bottom}, {right, bottom}};
+  const bool can_be_framed = std::ranges::count(camera.unproject(corners).valid, 0) == 0;
+  if (camera.calibration().model == "radtan" && can_be_framed) options.alpha = 0.5;
   c.pipeline = Pipeline().undistort(camera, options);
   return c;
 }
