@@ -22,6 +22,22 @@ Case of_any_size(const Format& format, const Pipeline& pipeline) {
   return {.source = image(format), .pipeline = pipeline, .any_size = true};
 }
 
+std::vector<Family> with_frames(std::vector<Family> families) {
+  const Pipeline start;
+  const Pipeline to_nv12 = start.convert("nv12", {.matrix = Yuv::Matrix::bt709});
+  families.insert(families.end(),
+                  {
+                      {"PointBayer", "point/runs", {image("rggb8"), start.convert("rgb")}},
+                      {"ToYuvGeneral", "blocks/general",
+                       general(start.crop({.width = 34, .height = 8}).append(to_nv12))},
+                      {"ToYuv",
+                       "blocks/runs",
+                       {image("rgb8", Placement::pitched),
+                        start.crop({.width = 32, .height = 8}).append(to_nv12)}},
+                  });
+  return families;
+}
+
 }  // namespace
 
 std::vector<Family> kernel_families() {
@@ -33,23 +49,16 @@ std::vector<Family> kernel_families() {
   const Pipeline letterbox = start.letterbox({.width = 16, .height = 8});
   const Pipeline shrink = start.resize({.width = 12, .height = 4, .antialias = true});
   const Yuv nv12 = Yuv::parse("nv12", "bt709");
-  const Pipeline to_nv12 = start.convert("nv12", {.matrix = Yuv::Matrix::bt709});
   const Pipeline lanczos =
       start.resize({.width = 12, .height = 4, .filter = Filter::lanczos3, .like = Like::pillow});
   const Input features{describe(Type::float16, "hwc", {.width = 9, .height = 5, .channels = 24})};
-  return {
+  return with_frames({
       {"PointGeneral", "point/general", general(to_tensor)},
       {"Point", "point/runs", {image("rgb8"), to_tensor}},
       {"PointUnaligned",
        "point/general",
        {image("rgb8", Placement::unaligned), to_tensor, Placement::unaligned}},
       {"PointYuv", "point/runs", {image(nv12), start.convert("rgba")}},
-      {"PointBayer", "point/runs", {image("rggb8"), start.convert("rgb")}},
-      {"ToYuvGeneral", "blocks/general",
-       general(start.crop({.width = 34, .height = 8}).append(to_nv12))},
-      {"ToYuv",
-       "blocks/runs",
-       {image("rgb8", Placement::pitched), start.crop({.width = 32, .height = 8}).append(to_nv12)}},
       {"Upsample", "resize/upsample_runs", {image("rg16float"), start.upsample()}},
       {"UpsampleUnaligned",
        "resize/upsample_pieces",
@@ -129,7 +138,7 @@ std::vector<Family> kernel_families() {
       {"MedianHistograms", "median/histogram", {image("r8"), start.median({.size = 23})}},
       {"MedianHuge", "median/ranks", {image("r16"), start.median({.size = 70})}},
       {"MedianVolume", "median/network", {volume, start.median()}},
-  };
+  });
 }
 
 }  // namespace texloom::test
