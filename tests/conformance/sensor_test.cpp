@@ -44,8 +44,7 @@ MATRIX(RawFrames) {
   return c;
 }
 
-// The first four pixels as the layout tables of V4L2 (SRGGB10P, SRGGB12P) and of GenICam's PFNC
-// (Mono10p, Mono12p) place their bits.
+// Four pixels of V4L2's Y10P and Y12P, and of GenICam's Mono10p and Mono12p.
 DEVICE_TEST(Sensor, EachPackingHasItsBitOrder) {
   const auto counts = [&](const char* packing, const std::vector<double>& bytes) {
     const TextureDescription frame = describe(Format::of_sensor("r16", packing), "hw", {4, 1});
