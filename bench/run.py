@@ -21,6 +21,7 @@ import natives
 import pixels
 import resizing
 import sampling
+import stencils
 import sweep
 from costs import Figure
 from machine import open_machine
@@ -34,7 +35,15 @@ COSTS = {**costs.COSTS, **changing.COSTS, **natives.COSTS}
 _OPENCL_TARGET = 1.5
 _PEER_PACKAGES = ("numpy", "scipy", "PIL", "cv2", "torch", "cupy", "cvcuda")
 
-_ROWS = [*pixels.ROWS, *resizing.ROWS, *lenses.ROWS, *frames.ROWS, *sampling.ROWS, *median.ROWS]
+_ROWS = [
+    *pixels.ROWS,
+    *resizing.ROWS,
+    *lenses.ROWS,
+    *frames.ROWS,
+    *sampling.ROWS,
+    *median.ROWS,
+    *stencils.ROWS,
+]
 
 
 def default_devices() -> list[str]:

@@ -61,9 +61,11 @@ std::string_view kind_note(OptionKind kind) {
     case OptionKind::cameras:
       return "--scale-camera scales the calibration to each frame's size.\n";
     case OptionKind::array:
+    case OptionKind::footprint:
       return "An ARRAY is a .npy file, or rows such as '1,0,5;0,1,0'.\n";
     case OptionKind::parameters:
-      return "A parameter may also be an option of its own, as in --gain 2.\n";
+      return "A parameter may also be an option of its own, as in --gain 2, or an image, as in "
+             "--dark dark.tif.\n";
     default:
       return "";
   }
@@ -119,8 +121,8 @@ std::string option_help(const OptionInfo& option) {
 }
 
 std::string value_name(OptionKind kind) {
-  constexpr std::array names = {"",     "N",    "X",     "X[,X...]",   "TEXT",   "NAME",
-                                "FILE", "FILE", "ARRAY", "NAME=X,...", "[ARRAY]"};
+  constexpr std::array names = {"",     "N",    "X",     "X[,X...]",   "TEXT",    "NAME",
+                                "FILE", "FILE", "ARRAY", "NAME=X,...", "[ARRAY]", "disk|ARRAY"};
   return names.at(static_cast<std::size_t>(kind));
 }
 

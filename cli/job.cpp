@@ -140,7 +140,12 @@ void Job::set(const std::string& assignment) {
   const std::string subject = "--set " + name;
   if (!has_parameter(pipeline_, name)) wrong_call("{} names no parameter of the steps", subject);
   if (numbers_.contains(name) || arrays_.contains(name)) wrong_call("{} is given twice", subject);
-  const Array value = parse_array(subject, assignment.substr(equals + 1), files_);
+  const std::string given = assignment.substr(equals + 1);
+  if (names_picture(given)) {
+    arrays_.emplace(name, read_image(files_.emplace_back(given)).texture);
+    return;
+  }
+  const Array value = parse_array(subject, given, files_);
   if (value.shape().empty()) {
     numbers_.emplace(name, value.values()[0]);
   } else {

@@ -98,6 +98,8 @@ TextureView Source::view(const Image& image) const {
     wrong_call("--format {} has {} samples, but the file has {}; the convert step changes types",
                format.name(), name_of(format.type), name_of(stored.format.type));
   }
+  if (format.big_endian)
+    wrong_call("--format {} is for --raw; a file states its own byte order", format.name());
   if (format.yuv) return TextureView::yuv(*format.yuv, std::array<TextureView, 1>{file});
   if (format.order == Order::unknown) format.order = stored.format.order;
   // A picture's channels may be named as another axis.

@@ -4,7 +4,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <cctype>
 #include <charconv>
+#include <filesystem>
 
 #include "messages.h"
 
@@ -77,32 +80,13 @@ Array parse_matrix(std::string_view subject, std::string_view text) {
   return {{rows, columns}, std::move(values)};
 }
 
-template <class Sample>
-std::vector<double> widen(const Texture& texture) {
-  const auto* first = static_cast<const Sample*>(texture.data());
-  return std::vector<double>(first, first + texture.description().extent.samples());
-}
-
-Array load_array(std::string_view subject, const std::string& path) {
+Array load_array(const std::string& path) {
   const Texture texture = read_image(path).texture;
-  const TextureDescription& description = texture.description();
-  switch (description.format.type) {
-    case Type::float64:
-      return {description.shape(), widen<double>(texture)};
-    case Type::float32:
-      return {description.shape(), widen<float>(texture)};
-    case Type::int64:
-      return {description.shape(), widen<std::int64_t>(texture)};
-    case Type::int32:
-      return {description.shape(), widen<std::int32_t>(texture)};
-    case Type::int16:
-      return {description.shape(), widen<std::int16_t>(texture)};
-    case Type::boolean:
-      return {description.shape(), widen<std::uint8_t>(texture)};
-    default:
-      wrong_call("{} must hold float32, float64, int16, int32, int64 or bool, got {} in {}",
-                 subject, name_of(description.format.type), path);
-  }
+  const Program program = Pipeline().convert("float64").compile(texture.description());
+  const Texture widened = program.make_output();
+  program.run(texture, widened);
+  const auto* first = static_cast<const double*>(widened.data());
+  return {texture.description().shape(), {first, first + texture.description().extent.samples()}};
 }
 
 /// An array, or `@` and the name of a Parameter.
@@ -124,8 +108,10 @@ Arrays parse_parameters(std::string_view step, std::string_view text,
     const std::string subject = fmt::format("[{}] {}", step, name);
     const std::string given(part.substr(equals + 1));
     const bool is_number = !given.starts_with('@') && !has_image_extension(given);
-    const Array value =
-        is_number ? Array(parse_number(subject, given)) : parse_supplied(subject, given, files);
+    const Array value = is_number ? Array(parse_number(subject, given))
+                        : names_picture(given)
+                            ? Array(read_image(files.emplace_back(given)).texture)
+                            : parse_supplied(subject, given, files);
     if (!parameters.emplace(name, value).second) wrong_call("[{}] {} is given twice", step, name);
   }
   return parameters;
@@ -153,6 +139,9 @@ OptionValue option_value(std::string_view step, const OptionInfo& option, const 
     case OptionKind::array:
     case OptionKind::flags:
       return parse_supplied(subject, text, files);
+    case OptionKind::footprint:
+      if (!has_image_extension(text) && text.find_first_of("01") == std::string::npos) return text;
+      return parse_array(subject, text, files);
     case OptionKind::parameters:
       return parse_parameters(step, text, files);
   }
@@ -174,10 +163,19 @@ std::vector<std::int64_t> parse_lengths(std::string_view option, std::string_vie
   return lengths;
 }
 
+bool names_picture(const std::string& text) {
+  const auto is_npy = [](char letter, char lower) {
+    return std::tolower(static_cast<unsigned char>(letter)) == lower;
+  };
+  return has_image_extension(text) &&
+         !std::ranges::equal(std::filesystem::path(text).extension().string(),
+                             std::string_view(".npy"), is_npy);
+}
+
 Array parse_array(std::string_view subject, const std::string& text,
                   std::vector<std::string>& files) {
   if (!has_image_extension(text)) return parse_matrix(subject, text);
-  return load_array(subject, files.emplace_back(text));
+  return load_array(files.emplace_back(text));
 }
 
 Camera load_camera(const CameraFile& file, std::string_view option_prefix) {

@@ -14,6 +14,9 @@ namespace texloom::cli {
 /// Lengths as in `1080,1920,3` or `1920x1080`.
 std::vector<std::int64_t> parse_lengths(std::string_view option, std::string_view text);
 
+/// Whether it is the name of an image file other than .npy, which holds bare numbers.
+bool names_picture(const std::string& text);
+
 /// Typed rows, or the name of a .npy file, which it adds to `files`.
 Array parse_array(std::string_view subject, const std::string& text,
                   std::vector<std::string>& files);

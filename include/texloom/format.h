@@ -7,7 +7,7 @@
 
 namespace texloom {
 
-/// The type of one sample. Those after `float32` can be moved but not computed with.
+/// The type of one sample. Those after `float32` can be moved and converted, but not computed with.
 enum class Type : std::uint8_t {
   uint8,
   int8,
@@ -101,6 +101,8 @@ struct Format {
   /// At most one is set. The other members then describe the image that the frame decodes to.
   std::optional<Yuv> yuv;
   std::optional<Sensor> sensor;
+  /// Only `convert` reads and writes such samples. Their names end in `be`, as `"uint16be"` does.
+  bool big_endian = false;
 
   Format() = default;
   Format(Type type, Encoding encoding = Encoding::plain, Order order = Order::unknown)

@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "texloom/camera.h"
@@ -15,13 +16,16 @@
 
 namespace texloom {
 
-enum class Filter : std::uint8_t { nearest, linear, cubic, lanczos3, area };
+enum class Filter : std::uint8_t { nearest, linear, cubic, lanczos3, area, spline };
 enum class Border : std::uint8_t { constant, clamp, repeat, mirror, mirror101 };
 enum class Align : std::uint8_t { center, corners, origin };
 enum class Units : std::uint8_t { index, texel, normalized, grid, grid_corners };
 enum class Like : std::uint8_t { opencv, torch, pillow };
 enum class Precision : std::uint8_t { exact, fast };
 enum class Anchor : std::uint8_t { start, center, floor };
+enum class Reduce : std::uint8_t { mean, minimum, maximum, mode };
+
+class TextureView;
 
 /// One number for all, or one for each channel or axis.
 struct Numbers {
@@ -46,7 +50,7 @@ class Parameter {
   std::string name_;
 };
 
-/// A matrix or a coordinate map, in row-major order. Copies share the values.
+/// A matrix, a coordinate map or an image, in row-major order. Copies share the values.
 class Array {
  public:
   Array() : Array({0}, {}) {}
@@ -57,16 +61,26 @@ class Array {
   Array(std::initializer_list<std::initializer_list<double>> rows);
   /// An array that comes with each run. Here it is empty.
   Array(const Parameter& parameter) : Array() { parameter_ = parameter.name(); }
+  /// An image for `map`: a copy of a texture's values, as float32.
+  Array(const TextureView& image);
+
+  /// These values as an image, whose axes `layout` names.
+  Array as_image(std::string_view layout, Order order = Order::unknown) const;
 
   const std::vector<std::int64_t>& shape() const { return shape_; }
   const std::vector<double>& values() const { return *values_; }
   /// The name of the `Parameter` that it was made from, or else empty.
   const std::string& parameter() const { return parameter_; }
+  /// Empty unless it is an image.
+  const std::string& layout() const { return layout_; }
+  Order order() const { return order_; }
 
  private:
   std::vector<std::int64_t> shape_;
   std::shared_ptr<const std::vector<double>> values_;
   std::string parameter_;
+  std::string layout_;
+  Order order_ = Order::unknown;
 };
 
 /// True or false for all images, or an array with one number for each, of which 0 is false.
@@ -80,7 +94,7 @@ struct Flags {
 
 /// The named numbers of a `map` expression.
 using Parameters = std::map<std::string, double, std::less<>>;
-/// Those that are a `Parameter`, or have the shape (images) or (images, channels).
+/// Those that are a `Parameter` or an image, or have the shape (images) or (images, channels).
 using Arrays = std::map<std::string, Array, std::less<>>;
 
 /// For a YUV format. Each defaults to a YUV source's. Otherwise `matrix` is required, the range is
@@ -105,6 +119,9 @@ struct CropOptions {
   std::optional<std::int64_t> y;
   /// Half the spare length is rounded with ties to even for `center`, and down for `floor`.
   Anchor anchor = Anchor::center;
+  /// The depth to keep, by default all, and the front edge.
+  std::optional<std::int64_t> depth;
+  std::optional<std::int64_t> z;
 };
 
 struct PadOptions {
@@ -137,10 +154,20 @@ struct LetterboxOptions {
   std::optional<double> cubic_a;
   std::optional<Like> like;
   Anchor anchor = Anchor::center;
+  bool premultiply = false;
 };
 
 struct UpsampleOptions {
   std::int64_t factor = 2;
+  /// One for each spatial axis (x, y, z), in place of `factor`.
+  std::optional<Numbers> factors;
+};
+
+struct DownsampleOptions {
+  std::int64_t factor = 2;
+  std::optional<Numbers> factors;
+  Reduce reduce = Reduce::mean;
+  std::optional<double> ignore;
 };
 
 struct ResizeOptions {
@@ -161,6 +188,9 @@ struct ResizeOptions {
   std::optional<std::int64_t> longer;
   /// Each new length is the nearest multiple of this.
   std::optional<std::int64_t> multiple;
+  std::optional<double> ignore;
+  /// Weights colours by alpha.
+  bool premultiply = false;
 };
 
 struct WarpOptions {
@@ -177,6 +207,7 @@ struct WarpOptions {
   std::optional<Like> like;
   /// Takes the mean of as many samples as the source has texels under a pixel.
   bool antialias = false;
+  bool premultiply = false;
 };
 
 struct RemapOptions {
@@ -188,6 +219,7 @@ struct RemapOptions {
   Precision precision = Precision::exact;
   Units units = Units::index;
   std::optional<Like> like;
+  bool premultiply = false;
 };
 
 struct SampleOptions {
@@ -202,6 +234,7 @@ struct SampleOptions {
   /// The image that each point reads: one index for all, or one for each point. Layers that change
   /// from run to run go in `CompileOptions` and `RunOptions` instead.
   std::optional<Array> layer;
+  bool premultiply = false;
 };
 
 struct FetchOptions {
@@ -209,6 +242,9 @@ struct FetchOptions {
   Numbers fill = 0;
   std::optional<Array> layer;
 };
+
+/// Which texels of a window count: `"disk"`, or those where an array is not 0.
+using WindowFootprint = std::variant<std::string, Array>;
 
 struct MedianOptions {
   /// The window's length on every spatial axis, 3 by default; or its lengths by name, of which an
@@ -221,6 +257,28 @@ struct MedianOptions {
   Numbers fill = 0;
   std::optional<double> ignore;
   std::optional<double> threshold;
+  std::optional<WindowFootprint> footprint;
+};
+/// Of `minimum`, `maximum` and `percentile`.
+using RankOptions = MedianOptions;
+
+struct BlurOptions {
+  /// One number, or `{{x, y, z}}`, or such a row for each image. Without it, the window's mean.
+  std::optional<Array> sigma;
+  /// As in `MedianOptions`. With `sigma` they cut the Gaussian, and are odd.
+  std::optional<std::int64_t> size;
+  std::optional<std::int64_t> width;
+  std::optional<std::int64_t> height;
+  std::optional<std::int64_t> depth;
+  Border border = Border::clamp;
+  Numbers fill = 0;
+  std::optional<double> ignore;
+  bool premultiply = false;
+};
+
+struct CorrelateOptions {
+  Border border = Border::clamp;
+  Numbers fill = 0;
 };
 
 struct UndistortOptions {
@@ -236,6 +294,7 @@ struct UndistortOptions {
   Precision precision = Precision::exact;
   /// Turns the view: 3x3, or one such for each image.
   std::optional<Array> rotation;
+  bool premultiply = false;
 };
 
 }  // namespace texloom

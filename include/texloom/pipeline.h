@@ -36,6 +36,7 @@ struct CompileOptions {
   /// False runs the general kernels alone, to check a fast path against them.
   bool fast_paths = true;
   /// The array of each `Parameter`. Its `shape()` counts, so (n, 2, 3) may have the layout `nhw`.
+  /// For a `map`, it is an image if its layout has `n` or `h`, and numbers in `w` or `wc`.
   /// One that is a single number needs no entry, and comes in `RunOptions::parameters`.
   std::map<std::string, TextureDescription, std::less<>> arrays;
   /// Serves every size, batch, list length and count of boxes, points or values.
@@ -53,6 +54,8 @@ class [[nodiscard]] Pipeline {
   /// The caller's own arithmetic, such as `"clamp(c * gain, 0, 1)"`, as float32.
   Pipeline map(std::string_view expression, const Parameters& parameters = {},
                const Arrays& arrays = {}) const;
+  /// Names the present image, for a later `map` of the same size.
+  Pipeline keep(std::string_view name) const;
   /// Reorders the output's axes.
   Pipeline layout(std::string_view order) const;
   Pipeline crop(const CropOptions& options) const;
@@ -60,13 +63,15 @@ class [[nodiscard]] Pipeline {
   Pipeline flip(const FlipOptions& options) const;
   /// Repeats each texel along every spatial axis.
   Pipeline upsample(const UpsampleOptions& options = {}) const;
+  /// Reduces each block of texels to one.
+  Pipeline downsample(const DownsampleOptions& options = {}) const;
   Pipeline resize(const ResizeOptions& options) const;
   /// Resizes to fit, keeping the aspect ratio, and pads the rest.
   Pipeline letterbox(const LetterboxOptions& options) const;
   Pipeline undistort(const Camera& camera, const UndistortOptions& options = {}) const;
   /// With one camera for each image of the batch.
   Pipeline undistort(std::vector<Camera> cameras, const UndistortOptions& options = {}) const;
-  /// `matrix` takes output positions to source positions: 2x3 or 3x3 in 2D, 3x4 in 3D. A
+  /// `matrix` takes output positions to source positions: 2x3 or 3x3 in 2D, 3x4 or 4x4 in 3D. A
   /// leading axis has one for each image, and makes a batch of a single frame.
   Pipeline warp(const Array& matrix, const WarpOptions& options = {}) const;
   /// `points` holds a source position for each output pixel, as in shape `(h, w, 2)`.
@@ -75,6 +80,13 @@ class [[nodiscard]] Pipeline {
   Pipeline sample(const SampleOptions& options = {}) const;
   Pipeline fetch(const FetchOptions& options = {}) const;
   Pipeline median(const MedianOptions& options = {}) const;
+  Pipeline minimum(const RankOptions& options = {}) const;
+  Pipeline maximum(const RankOptions& options = {}) const;
+  /// `q` is from 0 to 100.
+  Pipeline percentile(double q, const RankOptions& options = {}) const;
+  Pipeline blur(const BlurOptions& options = {}) const;
+  /// The sum of a window's texels times `weights`, whose axes are (z, y, x), as float32.
+  Pipeline correlate(const Array& weights, const CorrelateOptions& options = {}) const;
 
   /// Any step of `known_steps()`, by name.
   Pipeline append(std::string_view step, const OptionValues& options) const;

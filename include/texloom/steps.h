@@ -30,6 +30,7 @@ enum class OptionKind : std::uint8_t {
   array,       ///< `Array`
   parameters,  ///< `Parameters`, or `Arrays` unless each is one number
   flags,       ///< `bool` or `Array`
+  footprint,   ///< `std::string` or `Array`
 };
 
 struct OptionInfo {

@@ -66,7 +66,7 @@ Device device_of(const nb::ndarray<nb::ro>& memory, std::string_view role) {
 [[noreturn]] void refuse_dtype(nb::handle array, std::string_view role) {
   const nb::object dtype = nb::getattr(array, "dtype", nb::inst_name(array));
   throw nb::type_error(fmt::format("[{}] expected aligned integers, floats or booleans of 1 to 8 "
-                                   "bytes in native byte order, got {}",
+                                   "bytes, got {}",
                                    role, nb::str(dtype).c_str())
                            .c_str());
 }
@@ -107,13 +107,19 @@ Layout layout_by_rank(std::span<const std::int64_t> shape) {
 
 Format format_of(const Borrowed& array, const Meaning& meaning) {
   if (!meaning.format)
-    return array.is_native() ? array.handle->native->description().format : array.type;
+    return array.is_native() ? array.handle->native->description().format : array.format();
   const Type type = meaning.format->type;
+  if (array.big_endian && meaning.format->is_decoded()) {
+    refuse("texture", "format {} needs the host's byte order, got {}", meaning.format->name(),
+           dtype_name(array.format()));
+  }
   if (!holds(array.type, type)) {
     refuse("texture", "format {} needs an array of {}, got {}", meaning.format->name(),
            dtype_name(type), dtype_name(array.type));
   }
-  return *meaning.format;
+  Format format = *meaning.format;
+  format.big_endian |= array.big_endian;
+  return format;
 }
 
 TextureView view_sensor(const Borrowed& array, const Meaning& meaning) {
@@ -128,7 +134,7 @@ TextureView view_sensor(const Borrowed& array, const Meaning& meaning) {
   }
   const Layout layout =
       has_channel ? Layout(fmt::format("{}c", layouts[rank - 2].name())) : layouts[rank - 2];
-  return TextureView::sensor(format, array.view(array.type, layout), meaning.width);
+  return TextureView::sensor(format, array.view(array.format(), layout), meaning.width);
 }
 
 Meaning make_meaning(const Text& format, const Text& layout, std::optional<std::int64_t> channels,
@@ -226,11 +232,6 @@ bool has_watcher(const Framework& framework) {
   return false;
 }
 
-bool is_texture(nb::handle value) {
-  return PyObject_TypeCheck(value.ptr(),
-                            reinterpret_cast<PyTypeObject*>(known().texture_type.ptr())) != 0;
-}
-
 }  // namespace
 
 const Framework& framework_of(nb::handle array, std::string_view role) {
@@ -273,8 +274,11 @@ Borrowed borrow(nb::handle array, std::string_view role, std::span<const Borrowe
     auto handle = std::make_shared<const Handle>(std::move(nb::cast<Handle&>(shared)));
     return {nb::borrow(array), &framework, {}, handle->type, handle->device, is_watched, handle};
   }
-  const bool is_bfloat16 = nb::isinstance<nb::tuple>(shared);
-  if (is_bfloat16) shared = shared[0];
+  std::optional<Format> stated;
+  if (nb::isinstance<nb::tuple>(shared)) {
+    stated = nb::cast<std::string_view>(shared[1]);
+    shared = shared[0];
+  }
 
   nb::ndarray<nb::ro> memory;
   nb::ndarray<> writable;
@@ -285,10 +289,11 @@ Borrowed borrow(nb::handle array, std::string_view role, std::span<const Borrowe
   } else if (access == Access::write) {
     refuse(role, "expected a writable array, got a read-only one");
   }
-  const std::optional<Type> type = is_bfloat16 ? Type::bfloat16 : find_type(memory.dtype());
+  const std::optional<Type> type = stated ? stated->type : find_type(memory.dtype());
   if (!type) refuse_dtype(array, role);
   Device device = device_of(memory, role);
-  return {nb::borrow(array), &framework, std::move(memory), *type, std::move(device), is_watched};
+  return {nb::borrow(array), &framework, std::move(memory), *type,
+          std::move(device), is_watched, nullptr,           stated && stated->big_endian};
 }
 
 void* address_of(const Framework& framework, nb::handle array) {
@@ -342,6 +347,11 @@ void require_reachable(const Borrowed& array, const Device& device, std::string_
   }
   refuse(role, "a run on {0} needs arrays on the host{1}, got one on {2}", device.name(),
          device.kind() == Device::Kind::cuda ? " or on " + device.name() : "", array.device.name());
+}
+
+bool is_texture(nb::handle value) {
+  return PyObject_TypeCheck(value.ptr(),
+                            reinterpret_cast<PyTypeObject*>(known().texture_type.ptr())) != 0;
 }
 
 nb::object unwrap(nb::handle value) {
@@ -446,17 +456,17 @@ std::string to_string(std::span<const std::int64_t> shape) {
   return nb::repr(to_tuple(shape)).c_str();
 }
 
-std::string_view dtype_name(Type type) { return type == Type::boolean ? "bool" : name_of(type); }
-
-Type type_named(std::string_view dtype) {
-  return Format(dtype == "bool" ? name_of(Type::boolean) : dtype).type;
+std::string dtype_name(const Format& format) {
+  return fmt::format("{}{}", name_of(format.type), format.big_endian ? "be" : "");
 }
+
+Type type_named(std::string_view dtype) { return Format(dtype).type; }
 
 void bind_arrays(nb::module_& module) {
   using Description = TextureDescription;
   nb::class_<Description>(module, "Description")
       .def_prop_ro("shape", [](const Description& self) { return to_tuple(self.shape()); })
-      .def_prop_ro("dtype", [](const Description& self) { return dtype_name(self.format.type); })
+      .def_prop_ro("dtype", [](const Description& self) { return dtype_name(self.format); })
       .def_prop_ro("format", [](const Description& self) { return self.format.name(); })
       .def_prop_ro("layout", [](const Description& self) { return self.layout.name(); })
       .def_prop_ro("is_decoded", [](const Description& self) { return self.format.is_decoded(); })

@@ -53,6 +53,7 @@ struct Borrowed {
   bool is_watched;
   /// Stands in for `memory`.
   std::shared_ptr<const Handle> handle;
+  bool big_endian = false;
 
   std::span<const std::int64_t> shape() const {
     return handle ? std::span(handle->shape) : std::span(memory.shape_ptr(), memory.ndim());
@@ -60,6 +61,12 @@ struct Borrowed {
   /// In samples.
   std::int64_t stride(std::size_t axis) const {
     return handle ? handle->strides[axis] : memory.stride(axis);
+  }
+  /// Its bare type.
+  Format format() const {
+    Format bare(type);
+    bare.big_endian = big_endian;
+    return bare;
   }
   bool is_native() const { return handle && handle->native; }
   TextureView view(const Format& format, const Layout& layout, std::int64_t channels = 0,
@@ -102,6 +109,7 @@ inline bool is_sequence(nb::handle value) {
   return nb::isinstance<nb::list>(value) || nb::isinstance<nb::tuple>(value);
 }
 
+bool is_texture(nb::handle value);
 /// The array of a `Texture`, or else `value` itself.
 nb::object unwrap(nb::handle value);
 /// The same as a tuple, of a YUV frame's planes or of the one array.
@@ -129,7 +137,7 @@ nb::tuple to_tuple(std::span<const std::int64_t> shape);
 /// As Python prints a tuple.
 std::string to_string(std::span<const std::int64_t> shape);
 /// NumPy's name for the type.
-std::string_view dtype_name(Type type);
+std::string dtype_name(const Format& format);
 Type type_named(std::string_view dtype);
 
 }  // namespace texloom::python

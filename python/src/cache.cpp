@@ -6,12 +6,15 @@
 namespace texloom::python {
 namespace {
 
-/// The size of the coordinate maps that a Pipeline keeps.
+/// The size of the coordinate maps and images that a Pipeline keeps.
 std::int64_t array_bytes(const Pipeline& pipeline) {
   std::size_t values = 0;
   for (const StepValues& step : pipeline.steps()) {
     for (const auto& [name, value] : step.options) {
       if (const auto* array = std::get_if<Array>(&value)) values += array->values().size();
+      if (const auto* arrays = std::get_if<Arrays>(&value)) {
+        for (const auto& entry : *arrays) values += entry.second.values().size();
+      }
     }
   }
   return static_cast<std::int64_t>(values * sizeof(double));

@@ -35,6 +35,14 @@ bool is_array(nb::handle value) {
          nb::hasattr(value, "__cuda_array_interface__");
 }
 
+/// With an axis of images, which no bare array has.
+TextureView as_image(const TextureView& view) {
+  TextureDescription description = view.description();
+  if (description.layout.has('n')) return view;
+  description.layout = "n" + std::string(description.layout.axes());
+  return {view.planes(), description, view.device()};
+}
+
 bool are_alike(const TextureDescription& a, const TextureDescription& b) {
   return a.format == b.format && a.layout == b.layout && a.extent.channels == b.extent.channels;
 }
@@ -121,7 +129,7 @@ void Call::add_points(nb::handle points, nb::handle layer, bool has_layer) {
   const Fold fold = fits ? Fold{} : Fold{first, lengths.size()};
   const std::string axes =
       (per_image ? "n" : "") + std::string("dhw").substr(fits ? 3 - lengths.size() : 2);
-  options.points = list.view(list.type, axes + 'c', 0, fold);
+  options.points = list.view(list.format(), axes + 'c', 0, fold);
   inputs.push_back(list);
 
   if (layer.is_none()) return;
@@ -130,7 +138,7 @@ void Call::add_points(nb::handle points, nb::handle layer, bool has_layer) {
     refuse("layer", "expected one index for each point, in the shape {}, got {}",
            to_string(lengths), to_string(layers.shape()));
   }
-  options.layers = layers.view(layers.type, axes, 0, fold);
+  options.layers = layers.view(layers.format(), axes, 0, fold);
 }
 
 void Call::add_boxes(nb::handle given) {
@@ -140,7 +148,7 @@ void Call::add_boxes(nb::handle given) {
     refuse("boxes", "expected rows of (x0, y0, x1, y1), in the shape (n, 4), got {}",
            to_string(shape));
   }
-  options.boxes = boxes.view(boxes.type, "wc");
+  options.boxes = boxes.view(boxes.format(), "wc");
 }
 
 void Call::add_layers(nb::handle given) {
@@ -149,12 +157,16 @@ void Call::add_layers(nb::handle given) {
     refuse("layer", "without points, expected one index for each box or matrix, got the shape {}",
            to_string(layers.shape()));
   }
-  options.layers = layers.view(layers.type, "w");
+  options.layers = layers.view(layers.format(), "w");
 }
 
 void Call::add_parameters(nb::handle mapping, const Signature* compiled) {
   static const std::array<Layout, 5> layouts = {"w", "w", "wc", "hwc", "dhwc"};
   for_each_named(mapping, "parameters", [&](std::string name, nb::handle value) {
+    if (is_texture(value)) {
+      options.arrays.emplace(std::move(name), as_image(view_of(value, {}, numbers)));
+      return;
+    }
     const bool may_be_array = compiled == nullptr || compiled->arrays.contains(name);
     const bool is_numbers = is_array(value);
     if (double number = 0; !(is_numbers && may_be_array) && nb::try_cast(value, number)) {
@@ -169,7 +181,7 @@ void Call::add_parameters(nb::handle mapping, const Signature* compiled) {
              to_string(array.shape()));
     }
     options.arrays.emplace(std::move(name),
-                           array.view(array.type, layouts[rank], 0, {0, rank == 0 ? 0U : 1U}));
+                           array.view(array.format(), layouts[rank], 0, {0, rank == 0 ? 0U : 1U}));
   });
 }
 

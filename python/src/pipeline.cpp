@@ -42,18 +42,28 @@ nb::object to_plain(nb::handle value) {
   return value.attr("tolist")();
 }
 
+Array copy_of_image(nb::handle texture) {
+  std::vector<Borrowed> borrowed;
+  const TextureView view = view_of(texture, {}, borrowed);
+  if (!is_host(borrowed.front().device))
+    borrowed.front().device.wait(current_stream(borrowed.front()));
+  return without_gil([&] { return Array(view); });
+}
+
 /// The package has made float64 arrays of all that are not single numbers.
 Arrays to_arrays(std::string_view step, nb::handle mapping) {
   Arrays arrays;
   for_each_named(mapping, step, [&](std::string name, nb::handle value) {
     double number = 0;
-    if (nb::isinstance<Parameter>(value) ||
-        nb::cast<int>(nb::getattr(value, "ndim", nb::int_(0))) > 0) {
+    if (is_texture(value)) {
+      arrays.emplace(std::move(name), copy_of_image(value));
+    } else if (nb::isinstance<Parameter>(value) ||
+               nb::cast<int>(nb::getattr(value, "ndim", nb::int_(0))) > 0) {
       arrays.emplace(std::move(name), to_array(value));
     } else if (nb::try_cast(value, number)) {
       arrays.emplace(std::move(name), number);
     } else {
-      refuse_type(step, name + " must be a number, an array or a Parameter", value);
+      refuse_type(step, name + " must be a number, an array, a Texture or a Parameter", value);
     }
   });
   return arrays;
@@ -61,7 +71,8 @@ Arrays to_arrays(std::string_view step, nb::handle mapping) {
 
 OptionValue to_option(std::string_view step, const OptionInfo& option, nb::handle given) {
   if (given.is_none()) return {};
-  const bool takes_array = option.kind == OptionKind::array || option.kind == OptionKind::flags;
+  const bool takes_array = option.kind == OptionKind::array || option.kind == OptionKind::flags ||
+                           option.kind == OptionKind::footprint;
   const nb::object value = takes_array ? nb::borrow(given) : to_plain(given);
   switch (option.kind) {
     case OptionKind::flag:
@@ -83,6 +94,9 @@ OptionValue to_option(std::string_view step, const OptionInfo& option, nb::handl
       return to_array(value);
     case OptionKind::parameters:
       return to_arrays(step, value);
+    case OptionKind::footprint:
+      if (nb::isinstance<nb::str>(value)) return nb::cast<std::string>(value);
+      return to_array(value);
     case OptionKind::flags:
       if (nb::isinstance<nb::bool_>(value)) return nb::cast<bool>(value);
       return to_array(value);

@@ -84,7 +84,30 @@ class Ordering {
   void* stream_ = nullptr;
 };
 
+/// The library would take a bare array of many axes for an image.
+void require_numbers(const Pipeline& pipeline, const Signature& signature) {
+  const auto require = [&]<class Value>(const Value& value) {
+    if constexpr (std::is_same_v<Value, Parameters> || std::is_same_v<Value, Arrays>) {
+      for (const auto& [name, own] : value) {
+        const std::string parameter = Array(own).parameter();
+        const auto given = signature.arrays.find(parameter.empty() ? name : parameter);
+        if (given == signature.arrays.end()) continue;
+        const TextureDescription& array = given->second;
+        if (!array.layout.has('h') || array.layout.has('n')) continue;
+        refuse("map",
+               "{} must be a number, or have the shape (images) or (images, channels), got {}; an "
+               "image must be a Texture",
+               name, to_string(array.shape()));
+      }
+    }
+  };
+  for (const StepValues& step : pipeline.steps()) {
+    for (const auto& [name, value] : step.options) std::visit(require, value);
+  }
+}
+
 Program compile(const Pipeline& pipeline, const Signature& signature, bool any_size) {
+  if (!signature.arrays.empty()) require_numbers(pipeline, signature);
   const CompileOptions options{.points = signature.points,
                                .layers = signature.layers,
                                .boxes = signature.boxes,
@@ -125,9 +148,10 @@ TextureView Runner::Result::target_in(Call& call) const {
   } else if (is_sequence(call.out)) {
     return view_yuv(call.outs, {output.format}, "out");
   }
-  if (!holds(out.type, output.format.type) || !std::ranges::equal(out.shape(), shape)) {
-    refuse("out", "expected {} of shape {}, got {} of shape {}", dtype_name(output.format.type),
-           to_string(shape), dtype_name(out.type), to_string(out.shape()));
+  if (!holds(out.type, output.format.type) || out.big_endian != output.format.big_endian ||
+      !std::ranges::equal(out.shape(), shape)) {
+    refuse("out", "expected {} of shape {}, got {} of shape {}", dtype_name(output.format),
+           to_string(shape), dtype_name(out.format()), to_string(out.shape()));
   }
   if (output.format.yuv)
     return view_yuv(call.outs, {.format = output.format, .height = output.extent.height}, "out");
@@ -180,7 +204,7 @@ nb::object Runner::allocator_for(const Borrowed& array, const std::vector<std::i
     }
   }
   nb::object allocate = array.framework->allocator(
-      to_tuple(shape), dtype_name(program().output_description().format.type),
+      to_tuple(shape), dtype_name(program().output_description().format),
       is_host(array.device) ? nb::none() : nb::cast(array.device.index()));
   allocators_.push_front({array.framework, array.device, shape, allocate});
   if (allocators_.size() > max_allocators) allocators_.pop_back();
@@ -223,12 +247,17 @@ nb::object Runner::run(Call& call, nb::handle stream, const Pipeline* steps) {
     refuse("out", "a native texture as the source needs out=, for a result of {}",
            program.output_description().to_string());
   }
+  if (!call.out && program.output_description().format.big_endian &&
+      !nb::hasattr(model.array, "byteswap")) {
+    refuse("out", "only NumPy has arrays of {}; pass one as out=",
+           dtype_name(program.output_description().format));
+  }
   // An array of pyopencl is made for a queue, where others are made for a device.
   const nb::object result =
       call.out ? call.out
       : model.handle
           ? model.framework->allocate_like(model.array, to_tuple(used.shape),
-                                           dtype_name(program.output_description().format.type))
+                                           dtype_name(program.output_description().format))
           : ordering.allocate(model, allocator_for(model, used.shape));
   const TextureView target = call.out ? used.target_in(call)
                                       : TextureView(address_of(*model.framework, result),

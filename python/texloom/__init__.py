@@ -1,7 +1,7 @@
 """Texture steps, fused into one kernel for the CPU, CUDA or OpenCL.
 
-State the steps on a `Pipeline` and call it on a NumPy, PyTorch or CuPy array. Every step is also
-a function of this module.
+State the steps on a `Pipeline` and call it on a NumPy, PyTorch or CuPy array. Every step but
+`keep` is also a function of this module.
 """
 
 from texloom import _core
@@ -11,16 +11,22 @@ from texloom._devices import devices, set_threads, threads
 from texloom._devices import nvrtc_folders as _nvrtc_folders
 from texloom._frameworks import find_framework as _find_framework
 from texloom._functions import (
+    blur,
     convert,
+    correlate,
     crop,
+    downsample,
     fetch,
     flip,
     layout,
     letterbox,
     map,
+    maximum,
     median,
+    minimum,
     normalize,
     pad,
+    percentile,
     remap,
     resize,
     sample,
@@ -41,19 +47,25 @@ __all__ = [
     "Pipeline",
     "Program",
     "Texture",
+    "blur",
     "cache_info",
     "clear_cache",
     "convert",
+    "correlate",
     "crop",
     "devices",
+    "downsample",
     "fetch",
     "flip",
     "layout",
     "letterbox",
     "map",
+    "maximum",
     "median",
+    "minimum",
     "normalize",
     "pad",
+    "percentile",
     "remap",
     "resize",
     "sample",

@@ -8,6 +8,7 @@ from __future__ import annotations
 import functools
 import math
 import operator
+import re
 import sys
 from collections.abc import Callable
 from types import SimpleNamespace
@@ -29,6 +30,8 @@ _IMMUTABLE_LIBRARIES = ("jax", "jaxlib", "pyarrow", "tensorflow")
 
 
 def _numpy_dtype(name: str) -> np.dtype[Any]:
+    if name.endswith("be"):
+        return _numpy_dtype(name.removesuffix("be")).newbyteorder(">")
     if name != "bfloat16":
         return np.dtype(name)
     try:
@@ -77,12 +80,17 @@ class Framework:
     def share(self, array: Any) -> Any:
         """Returns a buffer, a DLPack capsule or a Handle, without copying or waiting.
 
-        The bits of bfloat16 come as uint16 in a tuple of one. An unusable type gives None.
+        The bits of bfloat16 and of big-endian types come in a tuple with the type's name. An
+        unusable type gives None.
         """
         try:
-            return memoryview(array)
+            buffer = memoryview(array)
         except ValueError:
-            return (memoryview(array.view(np.uint16)),) if array.dtype.name == "bfloat16" else None
+            is_bfloat16 = array.dtype.name == "bfloat16"
+            return (memoryview(array.view(np.uint16)), "bfloat16") if is_bfloat16 else None
+        if buffer.format[0] != ">" or (swapped := np.asarray(buffer)).dtype.kind not in "iuf":
+            return buffer
+        return memoryview(swapped.view(swapped.dtype.newbyteorder("="))), type_name(swapped.dtype)
 
     def allocator(self, shape: Shape, dtype: str, index: int | None) -> Allocate:
         """Returns a maker of dense arrays on CUDA device `index`, or for None on the host."""
@@ -206,7 +214,7 @@ class CuPy(Framework):
     def share(self, array: Any) -> Any:
         if array.dtype.kind == "V":
             is_bfloat16 = array.dtype.name == "bfloat16"
-            return (self.share(array.view(np.uint16)),) if is_bfloat16 else None
+            return (self.share(array.view(np.uint16)), "bfloat16") if is_bfloat16 else None
         return array.__dlpack__(stream=-1)
 
     def _empty(self, shape: Shape, dtype: np.dtype[Any], index: int) -> Any:
@@ -401,8 +409,12 @@ def type_name(value: Any) -> Any:
     """Returns the name of a type of NumPy or PyTorch, and any other value as it is."""
     if isinstance(value, getattr(sys.modules.get("torch"), "dtype", ())):
         return str(value).removeprefix("torch.")
-    is_scalar_type = isinstance(value, type) and issubclass(value, np.generic)
-    return np.dtype(value).name if is_scalar_type or isinstance(value, np.dtype) else value
+    is_scalar_type = isinstance(value, type) and issubclass(value, np.generic | float | int)
+    is_code = isinstance(value, str) and re.fullmatch(r"[<>=][iuf][1248]", value)
+    if not (is_scalar_type or is_code or isinstance(value, np.dtype)):
+        return value
+    dtype = np.dtype(value)
+    return dtype.name + ("be" if dtype.byteorder == ">" else "")
 
 
 def host_numbers(values: Any, subject: str, name: str, kinds: str = "iuf") -> NDArray[np.float64]:

@@ -105,17 +105,38 @@ def remap(
     return _EMPTY.remap(points, **options)(source, **run)
 
 
+def map(
+    source: Any,
+    expression: str,
+    *,
+    out: Any = None,
+    device: Any = None,
+    stream: Any = None,
+    **parameters: Any,
+) -> Any:
+    # The step would copy each image, which takes longer than a run.
+    images = {name: value for name, value in parameters.items() if isinstance(value, Texture)}
+    pipeline = _EMPTY.map(expression, **parameters | {n: _core.Parameter(n) for n in images})
+    return pipeline(source, parameters=images or None, out=out, device=device, stream=stream)
+
+
+_describe(map, Pipeline.map)
 _describe(remap, Pipeline.remap)
+blur = _function(Pipeline.blur)
 convert = _function(Pipeline.convert)
+correlate = _function(Pipeline.correlate)
 crop = _function(Pipeline.crop)
+downsample = _function(Pipeline.downsample)
 fetch = _sampler(Pipeline.fetch)
 flip = _function(Pipeline.flip)
 layout = _function(Pipeline.layout)
 letterbox = _function(Pipeline.letterbox)
-map = _function(Pipeline.map)
+maximum = _function(Pipeline.maximum)
 median = _function(Pipeline.median)
+minimum = _function(Pipeline.minimum)
 normalize = _function(Pipeline.normalize)
 pad = _function(Pipeline.pad)
+percentile = _function(Pipeline.percentile)
 resize = _function(Pipeline.resize)
 sample = _sampler(Pipeline.sample)
 undistort = _function(Pipeline.undistort)

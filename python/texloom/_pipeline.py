@@ -63,7 +63,7 @@ class Pipeline(Steps):
             stream: A CUDA stream or a pyopencl queue to run on instead of the arrays' own. It
                 first waits for the work queued on that one. An OpenCL image needs one.
             parameters: The value of each Parameter, on the host or on the device, and new values
-                for parameters of `map` steps.
+                for parameters of `map` steps. An image for a `map` is a Texture.
         """
         steps = self._steps
         if type(source) not in ARRAY_TYPES and has_images(source):

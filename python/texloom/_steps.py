@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from numpy.typing import ArrayLike
 
 from texloom._camera import Camera, lens_of
 from texloom._core import Parameter
 from texloom._frameworks import host_numbers, type_name
+
+if TYPE_CHECKING:
+    from texloom._texture import Texture
 
 Self = TypeVar("Self", bound="Steps")
 
@@ -19,10 +22,12 @@ Align = Literal["center", "corners", "origin"]
 Anchor = Literal["start", "center"]
 CropAnchor = Literal["start", "center", "floor"]
 Border = Literal["constant", "clamp", "repeat", "mirror", "mirror101"]
+Footprint = Literal["disk"] | ArrayLike
 Precision = Literal["exact", "fast"]
-ResizeFilter = Literal["nearest", "linear", "cubic", "lanczos3", "area"]
+Reduce = Literal["mean", "minimum", "maximum", "mode"]
+ResizeFilter = Literal["nearest", "linear", "cubic", "lanczos3", "area", "spline"]
 ResizeLike = Literal["opencv", "torch", "pillow"]
-SamplerFilter = Literal["nearest", "linear", "cubic"]
+SamplerFilter = Literal["nearest", "linear", "cubic", "spline"]
 SamplerLike = Literal["opencv", "torch"]
 Units = Literal["index", "texel", "normalized", "grid", "grid_corners"]
 YuvChroma = Literal["nearest", "center", "left", "topleft"]
@@ -37,6 +42,11 @@ def _layer(step: str, layer: ArrayLike | None) -> ArrayLike | None:
 def _supplied(step: str, name: str, value: Any, kinds: str = "iuf") -> Any:
     """Returns a Parameter as it is, and numbers as the library takes them."""
     return value if type(value) is Parameter else host_numbers(value, step, name, kinds)
+
+
+def _footprint(step: str, footprint: Footprint | None) -> Any:
+    is_named = footprint is None or isinstance(footprint, str)
+    return footprint if is_named else host_numbers(footprint, step, "footprint", "biuf")
 
 
 def _named(name: str, value: Any) -> Any:
@@ -62,8 +72,8 @@ class Steps:
     ) -> Self:
         """Converts to a type ("float16"), a channel order ("rgb", "gray") or a format ("rgba8").
 
-        The type may also be one of NumPy or PyTorch. A store to integers rounds half to even and
-        saturates; a store to floats never clamps.
+        The type may also be one of NumPy or PyTorch, in either byte order. A store to integers
+        rounds half to even and saturates; a store to floats never clamps.
 
         A YUV format ("nv12") ends the pipeline. Its `matrix`, `range` and `chroma` default to a YUV
         source's. Otherwise `matrix` is required, and the others are "limited" and "center".
@@ -77,18 +87,24 @@ class Steps:
         """
         return self._append("normalize", locals())
 
-    def map(self: Self, expression: str, **parameters: Numbers | Parameter) -> Self:
+    def map(self: Self, expression: str, **parameters: Numbers | Parameter | Texture) -> Self:
         """Computes an expression for every pixel, as float32.
 
-        It sees `c` (each channel in turn) or `r g b a`, the position `x y z`, and `parameters`,
-        which a call can change without compiling again. It has arithmetic, comparisons, `?:` and
-        `min max clamp abs floor round sqrt exp log pow mix`. A comma list makes one channel each.
+        It sees `c` (each channel in turn), `c[i]` or `r g b a`, the position `x y z`, the images
+        that `keep` has named, and `parameters`, which a call can change without compiling again.
+        It has arithmetic, comparisons, `?:`, `nan` and `min max clamp abs floor round sqrt exp log
+        log2 log10 pow mix sin cos atan2 isnan`. A comma list makes one channel each.
 
         A parameter is a number, or has the shape (images,), (images, channels) or (1, channels).
+        As a Texture it is an image of the result's size, which the step copies.
         """
         arguments = dict(locals())
         named = {name: _named(name, value) for name, value in parameters.items()}
         return self._append("map", arguments, parameters=named)
+
+    def keep(self: Self, name: str) -> Self:
+        """Names the present image, for a later `map` of the same size."""
+        return self._append("keep", locals())
 
     def layout(self: Self, order: str) -> Self:
         """Orders the output's axes: "chw", "hwc", "cdhw", "slices4" and so on.
@@ -97,9 +113,29 @@ class Steps:
         """
         return self._append("layout", locals())
 
-    def upsample(self: Self, *, factor: int = 2) -> Self:
-        """Repeats every texel `factor` times along each spatial axis, bit for bit."""
+    def upsample(self: Self, *, factor: int = 2, factors: ArrayLike | None = None) -> Self:
+        """Repeats every texel `factor` times along each spatial axis, bit for bit.
+
+        `factors` has one for each axis instead, in the order x, y, z.
+        """
         return self._append("upsample", locals())
+
+    def downsample(
+        self: Self,
+        *,
+        factor: int = 2,
+        factors: ArrayLike | None = None,
+        reduce: Reduce = "mean",
+        ignore: float | None = None,
+    ) -> Self:
+        """Reduces each block of texels to one. A block at the edge counts what it has.
+
+        Args:
+            factors: A block's lengths in the order x, y, z, instead of `factor`.
+            reduce: "mode" is the commonest value, the least on a tie, and takes every type.
+            ignore: A value, such as a depth of 0 or NaN, that is left out.
+        """
+        return self._append("downsample", locals())
 
     def resize(
         self: Self,
@@ -116,6 +152,8 @@ class Steps:
         like: ResizeLike | None = None,
         longer: int | None = None,
         multiple: int | None = None,
+        ignore: float | None = None,
+        premultiply: bool = False,
     ) -> Self:
         """Resizes to given lengths, by a scale, or so that one side has a given length.
 
@@ -129,6 +167,8 @@ class Steps:
             align: Which points of the source and the output coincide.
             cubic_a: The parameter of Keys' cubic; -0.5 unless `like` says otherwise.
             like: A library whose result to reproduce.
+            ignore: A value, such as a depth of 0 or NaN, that is never blended with others.
+            premultiply: Weights colours by alpha, so that hidden ones do not bleed.
         """
         return self._append("resize", locals())
 
@@ -144,6 +184,7 @@ class Steps:
         cubic_a: float | None = None,
         like: ResizeLike | None = None,
         anchor: Anchor = "center",
+        premultiply: bool = False,
     ) -> Self:
         """Resizes to fit, keeping the aspect ratio, and pads the rest.
 
@@ -160,8 +201,12 @@ class Steps:
         x: int | None = None,
         y: int | None = None,
         anchor: CropAnchor = "center",
+        depth: int | None = None,
+        z: int | None = None,
     ) -> Self:
         """Keeps a rectangle whose left and top edges are `x` and `y`.
+
+        In a volume, `depth` and `z` choose the slices too.
 
         An omitted edge follows from `anchor`. Half the spare length is rounded with ties to even
         for "center", as in torchvision, and down for "floor", as in CLIP.
@@ -210,10 +255,12 @@ class Steps:
         precision: Precision = "exact",
         like: SamplerLike | None = None,
         antialias: bool = False,
+        premultiply: bool = False,
     ) -> Self:
-        """Samples where a 2x3, 3x3 or 3x4 matrix sends each output position, in index units.
+        """Samples where a 2x3, 3x3, 3x4 or 4x4 matrix sends each output position.
 
-        The output has the source's size unless one is given. See `sample` for the other options.
+        Positions are in index units. The output has the source's size unless one is given. See
+        `sample` for the other options.
 
         Args:
             matrix: With a leading axis there is one for each image, and one frame gives a batch.
@@ -233,6 +280,7 @@ class Steps:
         precision: Precision = "exact",
         units: Units = "index",
         like: SamplerLike | None = None,
+        premultiply: bool = False,
     ) -> Self:
         """Samples at a fixed map of source positions, such as (height, width, 2) of (x, y).
 
@@ -253,6 +301,7 @@ class Steps:
         units: Units = "index",
         like: SamplerLike | None = None,
         layer: ArrayLike | None = None,
+        premultiply: bool = False,
     ) -> Self:
         """Samples at the call's `points`, of shape (..., rank) in the order x, y, z.
 
@@ -265,6 +314,7 @@ class Steps:
                 from 0 to 1, "grid" and "grid_corners" from -1 to 1 as in grid_sample.
             like: A library whose nearest ties and cubic to reproduce.
             layer: The image of a batch that the points read: one index, or one for each point.
+            premultiply: Weights colours by alpha, so that hidden ones do not bleed.
         """
         return self._append("sample", locals(), layer=_layer("sample", layer))
 
@@ -291,6 +341,7 @@ class Steps:
         ignore: float | None = None,
         precision: Precision = "exact",
         rotation: ArrayLike | Parameter | None = None,
+        premultiply: bool = False,
     ) -> Self:
         """Shows what one camera saw as another would, by default one without distortion.
 
@@ -324,6 +375,7 @@ class Steps:
         fill: Numbers = 0,
         ignore: float | None = None,
         threshold: float | None = None,
+        footprint: Footprint | None = None,
     ) -> Self:
         """Takes the exact median of a window, for each channel.
 
@@ -332,5 +384,90 @@ class Steps:
             width, height, depth: Its length along each axis instead. An omitted one is 1.
             ignore: A value, such as a depth of 0 or NaN, that is left out of the window.
             threshold: Replaces only pixels that differ from the median by more than this.
+            footprint: Which texels count: "disk" within an odd window, or an array of bools.
         """
-        return self._append("median", locals())
+        return self._append("median", locals(), footprint=_footprint("median", footprint))
+
+    def minimum(
+        self: Self,
+        *,
+        size: int | None = None,
+        width: int | None = None,
+        height: int | None = None,
+        depth: int | None = None,
+        border: Border = "clamp",
+        fill: Numbers = 0,
+        ignore: float | None = None,
+        threshold: float | None = None,
+        footprint: Footprint | None = None,
+    ) -> Self:
+        """Takes the least value of a window: grey erosion. See `median` for the options."""
+        return self._append("minimum", locals(), footprint=_footprint("minimum", footprint))
+
+    def maximum(
+        self: Self,
+        *,
+        size: int | None = None,
+        width: int | None = None,
+        height: int | None = None,
+        depth: int | None = None,
+        border: Border = "clamp",
+        fill: Numbers = 0,
+        ignore: float | None = None,
+        threshold: float | None = None,
+        footprint: Footprint | None = None,
+    ) -> Self:
+        """Takes the greatest value of a window: grey dilation. See `median` for the options."""
+        return self._append("maximum", locals(), footprint=_footprint("maximum", footprint))
+
+    def percentile(
+        self: Self,
+        q: float,
+        *,
+        size: int | None = None,
+        width: int | None = None,
+        height: int | None = None,
+        depth: int | None = None,
+        border: Border = "clamp",
+        fill: Numbers = 0,
+        ignore: float | None = None,
+        threshold: float | None = None,
+        footprint: Footprint | None = None,
+    ) -> Self:
+        """Takes the sample of rank `floor(N * q / 100)`. See `median` for the options."""
+        return self._append("percentile", locals(), footprint=_footprint("percentile", footprint))
+
+    def blur(
+        self: Self,
+        *,
+        sigma: Numbers | Parameter | None = None,
+        size: int | None = None,
+        width: int | None = None,
+        height: int | None = None,
+        depth: int | None = None,
+        border: Border = "clamp",
+        fill: Numbers = 0,
+        ignore: float | None = None,
+        premultiply: bool = False,
+    ) -> Self:
+        """Blurs with a Gaussian, or without `sigma` takes the mean of a window.
+
+        Args:
+            sigma: In texels: one number, or one for each axis in the order x, y, z, or such a row
+                for each image. 0 leaves an axis alone.
+            size, width, height, depth: The window, as for `median`. They cut a Gaussian, which
+                otherwise has the radius `int(4 * sigma + 0.5)`.
+            ignore: A value, such as a depth of 0 or NaN, that is left out of the window.
+            premultiply: Weights colours by alpha.
+        """
+        arguments = dict(locals())
+        given = None if sigma is None else _supplied("blur", "sigma", sigma)
+        return self._append("blur", arguments, sigma=given)
+
+    def correlate(
+        self: Self, weights: ArrayLike, *, border: Border = "clamp", fill: Numbers = 0
+    ) -> Self:
+        """Sums a window's texels times `weights`, whose axes are the last of z, y, x."""
+        arguments = dict(locals())
+        numbers = host_numbers(weights, "correlate", "weights", "biuf")
+        return self._append("correlate", arguments, weights=numbers)

@@ -16,10 +16,11 @@ namespace {
 /// A bare type stands for any format of that type, and a format for a bare type's.
 bool fits(const Format& given, const Format& expected) {
   if (given == expected) return true;
-  if (given.is_decoded() || expected.is_decoded()) return false;
-  return given == Format(expected.type) ||
-         (expected.order == Order::unknown && given.type == expected.type &&
-          given.encoding == expected.encoding);
+  if (given.is_decoded() || expected.is_decoded() || given.big_endian != expected.big_endian)
+    return false;
+  const bool is_bare = given.encoding == Encoding::plain && given.order == Order::unknown;
+  return given.type == expected.type &&
+         (is_bare || (expected.order == Order::unknown && given.encoding == expected.encoding));
 }
 
 int plane_count(const TextureView& view) { return static_cast<int>(view.planes().size()); }

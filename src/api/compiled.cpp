@@ -145,6 +145,12 @@ std::shared_ptr<const ReadyPlan> Compiled::plan_at(std::size_t index) const {
   return index < plans_.size() ? plans_[index] : nullptr;
 }
 
+std::shared_ptr<Compiled> Compiled::copier(std::size_t side) {
+  const std::lock_guard lock(os::fork_safe_mutex(this));
+  if (!copiers_[side]) copiers_[side] = std::make_shared<Compiled>(Target{target_.device, true});
+  return copiers_[side];
+}
+
 std::size_t Compiled::plans() const {
   const std::lock_guard lock(os::fork_safe_mutex(this));
   return plans_.size();

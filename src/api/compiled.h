@@ -62,6 +62,8 @@ class Compiled {
   /// host, and those that the plan needs there. With `way`, it also records the way back.
   Bound bind(Inputs& inputs, plan::Way* way = nullptr);
   std::shared_ptr<const ReadyPlan> add(plan::Plan plan, const Inputs& inputs);
+  /// For plain copies of any size: 0 of the source, and 1 of the target.
+  std::shared_ptr<Compiled> copier(std::size_t side);
   /// How many plans it has made.
   std::size_t plans() const;
   std::int64_t held_bytes() const;
@@ -70,7 +72,7 @@ class Compiled {
   /// For the copies that `run_from_host` makes, on the device and on the host.
   MemoryPool staging;
   MemoryPool host_staging;
-  /// For dense copies of native textures.
+  /// For dense copies of native textures, and of views that are out of order.
   MemoryPool mirrors;
 
  private:
@@ -79,6 +81,7 @@ class Compiled {
   Target target_;
   /// Only numbers of another kind need a further one, such as a camera of another model.
   std::vector<std::shared_ptr<const ReadyPlan>> plans_;
+  std::array<std::shared_ptr<Compiled>, 2> copiers_;
 };
 
 }  // namespace texloom::detail

@@ -4,6 +4,7 @@
 
 #include "api/checks.h"
 #include "api/natives.h"
+#include "api/reordering.h"
 #include "core/refuse.h"
 
 namespace texloom::detail {
@@ -62,6 +63,9 @@ bool Executable::serves(std::span<const TextureView> sources, const RunOptions& 
     return view.description().extent == description.extent;
   };
   if (!std::ranges::equal(sources, inputs_.sources, has_extent)) return false;
+  for (const auto& [name, shapes] : plan().checked_parameters) {
+    if (options.parameters.contains(name)) return false;
+  }
   for (std::size_t i = 0; i < inputs_.arguments.size(); ++i) {
     const plan::Argument& argument = inputs_.arguments[i];
     const TextureView* given = given_for(argument, options);
@@ -100,6 +104,10 @@ Call Executable::call_of(std::span<const TextureView> sources, const TextureView
 void Executable::run(const Call& call, const std::optional<Address>& workspace) const {
   if (needs_buffers(*schedule_, call)) {
     run_through_buffers(*this, call, workspace);
+    return;
+  }
+  if (needs_reordering(*this, call)) {
+    run_reordered(*this, call, workspace);
     return;
   }
   const std::int64_t bytes = schedule_->workspace_bytes();

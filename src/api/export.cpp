@@ -66,7 +66,7 @@ void check_exported(const plan::Argument& argument, plan::Reading reading) {
   if (reading == plan::Reading::on_host) {
     refuse("export",
            "these steps need the numbers of '{}' on the host; boxes need a resize to a width and a "
-           "height, and layers a batch of one size",
+           "height, layers a batch of one size, and sigma a window",
            name);
   }
   if (argument.name[0] == '@' && exports::is_resource_name(name)) {
@@ -90,6 +90,9 @@ exports::Manifest buffer_form(const detail::Executable& executable, gpu::Languag
   const detail::Target recording{.fast_paths = executable.compiled()->target().fast_paths,
                                  .recorder = recorder.get()};
   const detail::Executable recorded(std::make_shared<detail::Compiled>(recording), inputs);
+  for (const auto& [name, shapes] : recorded.plan().checked_parameters) {
+    if (shapes) check_exported({"@" + name}, plan::Reading::on_host);
+  }
   const RunOptions none;
   detail::Call call{sources, target, {}, inputs.parameters, none.stream, none.workspace};
   for (std::size_t i = 0; i < arguments.size(); ++i) {

@@ -32,8 +32,12 @@ void validate_argument(const plan::Argument& argument, bool has_points) {
   const TextureDescription& array = argument.description;
   array.validate();
   const Type type = array.format.type;
-  const bool is_plain = array.format.encoding == Encoding::plain && !array.format.is_decoded() &&
-                        !array.layout.is_slices4();
+  if (array.format.big_endian) {
+    refuse(argument.name[0] == '@' ? "parameters" : argument.name,
+           "'{}' must have the host's byte order, got {}", argument.subject(), array.to_string());
+  }
+  const bool is_stored = !array.format.is_decoded() && !array.layout.is_slices4();
+  const bool is_plain = is_stored && array.format.encoding == Encoding::plain;
   if (argument.name == "boxes") {
     if (!is_plain || type == Type::boolean || array.layout != Layout("wc") ||
         array.extent.channels != 4) {
@@ -44,7 +48,7 @@ void validate_argument(const plan::Argument& argument, bool has_points) {
     if (!is_plain || is_float(type) || type == Type::boolean || array.shape().size() != 1) {
       refuse("layer", "expected integers of shape (n), got {}", array.to_string());
     }
-  } else if (argument.name[0] == '@' && !is_plain) {
+  } else if (argument.name[0] == '@' && !is_stored) {
     refuse("parameters", "'{}' must hold plain numbers, got {}", argument.subject(),
            array.to_string());
   }

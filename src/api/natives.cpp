@@ -52,7 +52,7 @@ bool is_whole_texture(const TextureView& view) {
 bool is_read_in_place(const TextureView& source, const Schedule& schedule, const Call& call) {
   if (!is_native(source)) return true;
   const Native* first = source.planes()[0].native.get();
-  if (schedule.splits_planes() ||
+  if (schedule.takes_source_apart() ||
       (first != nullptr && first->has_slow_taps && schedule.gathers_every_texel()))
     return false;
   for (int index = 0; index < std::ssize(source.planes()); ++index) {
@@ -68,8 +68,8 @@ bool is_read_in_place(const TextureView& source, const Schedule& schedule, const
 
 // More than four channels are written one by one, and only a surface takes a part of a texel. The
 // pass that clears a last slice's padding would take its channels for whole texels.
-bool is_written_in_place(const TextureView& target) {
-  if (target.description().format.yuv) return !is_native(target);
+bool is_written_in_place(const TextureView& target, const Schedule& schedule) {
+  if (target.description().format.yuv || schedule.takes_target_apart()) return !is_native(target);
   const Native* native = target.planes()[0].native.get();
   return native == nullptr ||
          (native->is_written_by_kernels && is_box(target, 0) && has_own_pixels(target) &&
@@ -149,7 +149,8 @@ bool needs_buffers(const Schedule& schedule, const Call& call) {
   const auto is_read = [&](const TextureView& source) {
     return is_read_in_place(source, schedule, call);
   };
-  return !is_written_in_place(call.target) || !std::ranges::all_of(call.sources, is_read) ||
+  return !is_written_in_place(call.target, schedule) ||
+         !std::ranges::all_of(call.sources, is_read) ||
          std::ranges::any_of(call.arguments, is_native_list);
 }
 
@@ -158,7 +159,7 @@ void run_through_buffers(const Executable& executable, const Call& call,
   if (executable.output().extent.samples() == 0) return;
   const bool keeps_sources =
       is_read_in_place(call.sources[0], executable.schedule(), call) && call.sources.size() == 1;
-  const bool keeps_target = is_written_in_place(call.target);
+  const bool keeps_target = is_written_in_place(call.target, executable.schedule());
 
   Mirrors mirrors;
   for (const TextureView& source : call.sources.first(keeps_sources ? 0 : call.sources.size())) {

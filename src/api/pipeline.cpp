@@ -19,6 +19,7 @@ void check_length(std::size_t count) {
 }
 
 void check_order(const std::vector<StepPointer>& before, const detail::Step& next) {
+  next.check_after(before);
   if (before.empty() || before.back()->place() != steps::Place::last) return;
   refuse(next.name(),
          "a YUV output ends a pipeline, so no step may follow convert to YUV; put {} before it",
@@ -51,6 +52,10 @@ Pipeline Pipeline::map(std::string_view expression, const Parameters& parameters
   return with(make_step(steps::Map{std::string(expression), std::move(all)}));
 }
 
+Pipeline Pipeline::keep(std::string_view name) const {
+  return with(make_step(steps::Keep{std::string(name)}));
+}
+
 Pipeline Pipeline::layout(std::string_view order) const {
   return with(make_step(steps::ChangeLayout{std::string(order)}));
 }
@@ -69,6 +74,10 @@ Pipeline Pipeline::flip(const FlipOptions& options) const {
 
 Pipeline Pipeline::upsample(const UpsampleOptions& options) const {
   return with(make_step(steps::Upsample{options}));
+}
+
+Pipeline Pipeline::downsample(const DownsampleOptions& options) const {
+  return with(make_step(steps::Downsample{options}));
 }
 
 Pipeline Pipeline::resize(const ResizeOptions& options) const {
@@ -104,7 +113,27 @@ Pipeline Pipeline::fetch(const FetchOptions& options) const {
 }
 
 Pipeline Pipeline::median(const MedianOptions& options) const {
-  return with(make_step(steps::Median{options}));
+  return with(make_step(steps::Median{{options}}));
+}
+
+Pipeline Pipeline::minimum(const RankOptions& options) const {
+  return with(make_step(steps::Minimum{{options}}));
+}
+
+Pipeline Pipeline::maximum(const RankOptions& options) const {
+  return with(make_step(steps::Maximum{{options}}));
+}
+
+Pipeline Pipeline::percentile(double q, const RankOptions& options) const {
+  return with(make_step(steps::Percentile{{options}, q}));
+}
+
+Pipeline Pipeline::blur(const BlurOptions& options) const {
+  return with(make_step(steps::Blur{options}));
+}
+
+Pipeline Pipeline::correlate(const Array& weights, const CorrelateOptions& options) const {
+  return with(make_step(steps::Correlate{options, weights}));
 }
 
 Pipeline Pipeline::append(std::string_view step, const OptionValues& options) const {
@@ -113,9 +142,11 @@ Pipeline Pipeline::append(std::string_view step, const OptionValues& options) co
 
 Pipeline Pipeline::append(const Pipeline& next) const {
   check_length(steps_.size() + next.steps_.size());
-  if (!next.steps_.empty()) check_order(steps_, *next.steps_.front());
   Pipeline joined = *this;
-  joined.steps_.insert(joined.steps_.end(), next.steps_.begin(), next.steps_.end());
+  for (const StepPointer& step : next.steps_) {
+    check_order(joined.steps_, *step);
+    joined.steps_.push_back(step);
+  }
   return joined;
 }
 

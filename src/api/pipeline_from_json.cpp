@@ -121,6 +121,8 @@ class Reader {
         return array(value);
       case OptionKind::flags:
         return value.is_boolean() ? OptionValue(value.get<bool>()) : array(value);
+      case OptionKind::footprint:
+        return value.is_string() ? OptionValue(value.get<std::string>()) : array(value);
       case OptionKind::parameters:
         return parameters(value);
     }
@@ -140,7 +142,9 @@ class Reader {
     if (text == "nan") return std::numeric_limits<double>::quiet_NaN();
     if (text == "inf") return std::numeric_limits<double>::infinity();
     if (text == "-inf") return -std::numeric_limits<double>::infinity();
-    if (value.is_boolean() && option_.kind == OptionKind::flags) return value.get<bool>() ? 1 : 0;
+    if (value.is_boolean() &&
+        (option_.kind == OptionKind::flags || option_.kind == OptionKind::footprint))
+      return value.get<bool>() ? 1 : 0;
     return expect(value, value.is_number()).get<double>();
   }
 
@@ -171,7 +175,8 @@ class Reader {
   }
 
   Array flat_array(const Json& object) const {
-    require_keys(object, step_, std::to_array<std::string_view>({"shape", "values"}));
+    require_keys(object, step_,
+                 std::to_array<std::string_view>({"shape", "values", "layout", "order"}));
     std::vector<std::int64_t> shape;
     for (const double axis : numbers(member(object, "shape"))) {
       if (!(axis >= 0 && axis <= max_axis_length && axis == std::floor(axis))) {
@@ -180,7 +185,17 @@ class Reader {
       }
       shape.push_back(static_cast<std::int64_t>(axis));
     }
-    return {std::move(shape), numbers(member(object, "values"))};
+    Array array(std::move(shape), numbers(member(object, "values")));
+    const Json& layout = member(object, "layout");
+    const Json& order = member(object, "order");
+    if (layout.is_null() && order.is_null()) return array;
+    if (!layout.is_string() || !(order.is_null() || order.is_string())) {
+      refuse(step_, "the layout and the order of an image must be strings, got {} and {}",
+             excerpt(layout), excerpt(order));
+    }
+    return array.as_image(
+        layout.get<std::string>(),
+        order.is_null() ? Order::unknown : choose<Order>(step_, "order", order.get<std::string>()));
   }
 
   Array nested_array(const Json& value) const {

@@ -55,6 +55,9 @@ struct ToPython {
 
   std::string operator()(const Array& array) const {
     if (!array.parameter().empty()) return fmt::format("Parameter('{}')", array.parameter());
+    if (!array.layout().empty()) {
+      return fmt::format("<image {} {}>", array.layout(), steps::shape_text(array.shape()));
+    }
     const std::vector<double>& values = array.values();
     if (!values.empty() && values.size() <= max_printed_values && array.shape().size() <= 4)
       return nested(array.shape(), values);

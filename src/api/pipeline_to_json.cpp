@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <span>
 
+#include "core/names.h"
 #include "steps/step.h"
 #include "texloom/pipeline.h"
 
@@ -41,9 +42,12 @@ struct ToJson {
   ordered_json operator()(const Array& array) const {
     if (!array.parameter().empty()) return {{"parameter", array.parameter()}};
     const std::vector<double>& values = array.values();
-    if (!values.empty() && values.size() <= max_nested_values && array.shape().size() <= 4)
+    if (array.layout().empty() && !values.empty() && values.size() <= max_nested_values &&
+        array.shape().size() <= 4)
       return nested(array.shape(), values);
     ordered_json flat = {{"shape", array.shape()}};
+    if (!array.layout().empty()) flat["layout"] = array.layout();
+    if (array.order() != Order::unknown) flat["order"] = name_of(array.order());
     flat["values"] = (*this)(values);
     return flat;
   }

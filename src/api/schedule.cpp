@@ -1,6 +1,7 @@
 #include "api/schedule.h"
 
 #include <algorithm>
+#include <forward_list>
 
 #include "core/arithmetic.h"
 #include "core/planes.h"
@@ -36,6 +37,11 @@ std::size_t first_divisible(const plan::Plan& plan, std::span<const plan::PassSi
     if (pass.layer || sizes[first].source.batch != sizes[first].target.batch) break;
   }
   return first;
+}
+
+bool keeps_source(const plan::Pass& pass) {
+  return std::ranges::any_of(
+      pass.operands, [](const plan::Operand& each) { return each.is_kept() && !each.pass; });
 }
 
 /// The components of the last slice of each image of `output` that no channel uses.
@@ -93,8 +99,7 @@ void Schedule::add_stage(const plan::Plan& plan, std::size_t index, plan::Images
               .source_planes = planned.source_planes,
               .target_planes = planned.target_planes};
   if (const std::optional<std::size_t>& source = planned.source) {
-    std::size_t latest = stages_.size() - 1;
-    while (stages_[latest].index != *source) --latest;
+    const std::size_t latest = latest_stage(*source);
     stage.source = latest;
     stages_[latest].last_use = stages_.size();
     // A part's images lie in a texture that is just large enough for them.
@@ -102,7 +107,16 @@ void Schedule::add_stage(const plan::Plan& plan, std::size_t index, plan::Images
       pass->source.texture = stages_[latest].pass->target.texture;
     }
   }
+  for (const plan::Operand& operand : pass->operands) {
+    if (operand.pass) stages_[latest_stage(*operand.pass)].last_use = stages_.size();
+  }
   stages_.push_back(std::move(stage));
+}
+
+std::size_t Schedule::latest_stage(std::size_t index) const {
+  std::size_t latest = stages_.size() - 1;
+  while (stages_[latest].index != index) --latest;
+  return latest;
 }
 
 // The largest images go first, each to the lowest place that is free for as long as it is needed.
@@ -136,9 +150,34 @@ void Schedule::lay_out_workspace() {
 
 bool Schedule::works_in_place() const {
   const plan::Pass& pass = *stages_[0].pass;
-  return sizes_.size() == 1 && std::holds_alternative<plan::Point>(pass.taps) && !pass.mirrors() &&
+  return sizes_.size() == 1 && pass.is_pointwise() && !pass.mirrors() && !keeps_source(pass) &&
          pass.images() == pass.source.texture.extent.batch &&
          (!pass.separate_sources || pass.images() == 1);
+}
+
+bool Schedule::takes_source_apart() const {
+  return !stages_[0].source_planes.empty() ||
+         std::holds_alternative<plan::Cast>(stages_[0].pass->taps) ||
+         std::ranges::any_of(stages_, [](const Stage& stage) { return keeps_source(*stage.pass); });
+}
+
+bool Schedule::takes_target_apart() const {
+  return std::holds_alternative<plan::Cast>(stages_.back().pass->taps);
+}
+
+bool Schedule::reads_most_texels() const {
+  const plan::Pass& pass = *stages_[0].pass;
+  const std::int64_t texels = sizes_[0].source.samples();
+  const auto* separable = std::get_if<plan::Separable>(&pass.taps);
+  const bool skips_texels = std::holds_alternative<plan::Gather>(pass.taps) ||
+                            (separable != nullptr && !separable->resampling.antialias &&
+                             separable->resampling.filter != Filter::area);
+  return !pass.separate_sources && (!skips_texels || 16 * sizes_[0].target.samples() >= texels) &&
+         4 * plan::volume(pass.geometry[0].source.size) * sizes_[0].source.batch >= texels;
+}
+
+bool Schedule::starts_with_plain_point() const {
+  return std::holds_alternative<plan::Point>(stages_[0].pass->taps) && !takes_source_apart();
 }
 
 bool Schedule::gathers_every_texel() const {
@@ -217,9 +256,17 @@ void Schedule::run(const Call& call, const OperandSources& operands,
         pads ? std::span(&target, 1) : sources_of(stage, call, workspace, device, kept);
 
     std::array<const TextureView*, plan::max_operands> views{};
+    std::forward_list<TextureView> earlier;
     for (std::size_t i = 0; i < pass.operands.size(); ++i) {
       const OperandSource& from = operands[stage.index][i];
-      views[i] = from.held ? &*from.held : call.arguments[from.argument];
+      if (const std::optional<std::size_t>& writer = pass.operands[i].pass) {
+        views[i] = &earlier.emplace_front(
+            target_of(stages_[latest_stage(*writer)], call, workspace, device));
+      } else if (pass.operands[i].is_kept()) {
+        views[i] = call.sources.data();
+      } else {
+        views[i] = from.held ? &*from.held : call.arguments[from.argument];
+      }
     }
     stage.kernel->run({.sources = sources,
                        .target = target,

@@ -30,7 +30,7 @@ struct Call {
 
 /// Where an operand of a pass comes from.
 struct OperandSource {
-  /// An index into `Call::arguments`, unless the pipeline holds the list.
+  /// An index into `Call::arguments`, unless the pipeline holds or makes it.
   std::size_t argument = 0;
   std::shared_ptr<Allocation> memory;
   std::optional<TextureView> held;
@@ -52,8 +52,13 @@ class Schedule {
   std::int64_t workspace_bytes() const { return workspace_bytes_; }
   /// Whether each output pixel depends on the source pixel at its position alone.
   bool works_in_place() const;
-  /// Whether its passes read and write single planes of YUV.
-  bool splits_planes() const { return !stages_[0].source_planes.empty(); }
+  /// Whether its passes read the source, or write the target, other than by whole pixels.
+  bool takes_source_apart() const;
+  bool takes_target_apart() const;
+  /// Whether a copy of all of the source is a small part of the work.
+  bool reads_most_texels() const;
+  /// Whether the source is read once, by a pass that takes each texel as it is stored.
+  bool starts_with_plain_point() const;
   /// Whether it starts with a gather that blends, and has about as many results as texels.
   bool gathers_every_texel() const;
   std::int64_t held_bytes() const;
@@ -86,6 +91,7 @@ class Schedule {
 
   void add_chain(const plan::Plan& plan, std::size_t first, std::size_t end);
   void add_stage(const plan::Plan& plan, std::size_t index, plan::Images images);
+  std::size_t latest_stage(std::size_t index) const;
   void lay_out_workspace();
   TextureView target_of(const Stage& stage, const Call& call, Address workspace,
                         const Device& device) const;

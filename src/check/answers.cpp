@@ -166,7 +166,7 @@ Answer sampled(const Answer& source, const Extent& to, Filter filter, Mapping ma
           }};
 }
 
-Answer median(const Answer& source, std::int64_t size) {
+Answer windowed(const Answer& source, std::int64_t size, double (*reduce)(std::vector<double>)) {
   return {source.extent, [=](Index i) {
             const Extent& extent = source.extent;
             const auto at = [&](std::int64_t centre, std::int64_t step, std::int64_t length) {
@@ -181,10 +181,14 @@ Answer median(const Answer& source, std::int64_t size) {
                 }
               }
             }
-            const auto middle = window.begin() + std::ssize(window) / 2;
-            std::nth_element(window.begin(), middle, window.end());
-            return *middle;
+            return reduce(std::move(window));
           }};
+}
+
+double median(std::vector<double> window) {
+  const auto middle = window.begin() + std::ssize(window) / 2;
+  std::nth_element(window.begin(), middle, window.end());
+  return *middle;
 }
 
 }  // namespace texloom::check

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <vector>
 
 #include "texloom/description.h"
 #include "texloom/options.h"
@@ -43,7 +44,9 @@ Answer resized(const Answer& source, const Extent& to, bool antialias = false);
 Answer padded(const Answer& content, const Extent& to, double fill);
 /// With 0 beyond the edges.
 Answer sampled(const Answer& source, const Extent& to, Filter filter, Mapping mapping);
-/// In a window of `size` on each axis longer than 1, with the edges repeated.
-Answer median(const Answer& source, std::int64_t size);
+/// What `reduce` makes of a window of `size` on each axis longer than 1, with the edges repeated.
+/// It gets the samples with x fastest.
+Answer windowed(const Answer& source, std::int64_t size, double (*reduce)(std::vector<double>));
+double median(std::vector<double> window);
 
 }  // namespace texloom::check

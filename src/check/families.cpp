@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace texloom::check {
 namespace {
@@ -72,6 +73,10 @@ void add_points(Families& all) {
                 return 0.299 * at(0) + 0.587 * at(1) + 0.114 * at(2);
               }};
   all.push_back({"point/grey", rgb.texture, start.convert("gray"), grey, byte_filter});
+
+  const Source words("r16", {.width = 260, .height = 130});
+  all.push_back({"point/transposed", words.texture, start.layout("cwh"), words.values});
+  all.push_back({"cast/int64", words.texture, start.convert("int64"), words.values});
 
   const Source yuv(nv12());
   all.push_back({"point/yuv", yuv.texture, start.convert("rgb8"), yuv.values, 1});
@@ -286,8 +291,8 @@ void add_samples(Families& all) {
 
 void add_medians(Families& all) {
   const auto add = [&](const char* name, const Source& source, std::int64_t size) {
-    all.push_back(
-        {name, source.texture, Pipeline().median({.size = size}), median(source.values, size)});
+    all.push_back({name, source.texture, Pipeline().median({.size = size}),
+                   windowed(source.values, size, median)});
   };
   add("median/3-bytes", Source("r8"), 3);
   add("median/3-rgb", Source("rgb8"), 3);
@@ -300,16 +305,72 @@ void add_medians(Families& all) {
   add("median/70-words", Source("r16", {.width = 45, .height = 21}), 70);
 }
 
+double least(std::vector<double> window) { return std::ranges::min(window); }
+
+double mean(std::vector<double> window) {
+  return std::reduce(window.begin(), window.end()) / static_cast<double>(window.size());
+}
+
+/// Of 5 by 5 samples, with a sigma of 1.
+double gaussian(std::vector<double> window) {
+  double sum = 0;
+  double total = 0;
+  for (int i = 0; i < 25; ++i) {
+    const double weight =
+        std::exp(-0.5 * (std::pow(i % 5 - 2, 2) + std::pow((i - i % 5) / 5.0 - 2, 2)));
+    sum += weight * window[i];
+    total += weight;
+  }
+  return sum / total;
+}
+
+std::vector<double> two_corners(std::size_t side) {
+  std::vector<double> flags(side * side);
+  flags.front() = flags.back() = 1;
+  return flags;
+}
+
+void add_windows(Families& all) {
+  const auto add = [&](const char* name, const Source& source, const Pipeline& pipeline,
+                       std::int64_t size, double (*reduce)(std::vector<double>),
+                       double tolerance = 0, Twist twist = Twist::none) {
+    all.push_back(
+        {name, source.texture, pipeline, windowed(source.values, size, reduce), tolerance, twist});
+  };
+  const Pipeline start;
+  const Source rgb("rgb8");
+  const Source bytes("r8", single);
+  const Source floats("r32float", single);
+  const Pipeline blur = start.blur({.sigma = 1, .size = 5});
+  add("sum/general", rgb, blur, 5, gaussian, byte_filter, Twist::general);
+  add("sum/gaussian", rgb, blur, 5, gaussian, byte_filter);
+  add("sum/mean", floats, start.blur({.size = 35}), 35, mean, float_filter);
+  add(
+      "sum/correlate", floats, start.correlate({{0, 2, 0}, {1, 0, 0}, {0, 0, -3}}), 3,
+      [](std::vector<double> w) { return 2 * w[1] + w[3] - 3 * w[8]; }, 6 * float_filter);
+  add("minimum/3-bytes", bytes, start.minimum(), 3, least);
+  add("minimum/15-floats", floats, start.minimum({.size = 15}), 15, least);
+  add("minimum/35-bytes", bytes, start.minimum({.size = 35}), 35, least);
+  add("minimum/footprint", floats, start.minimum({.footprint = Array({11, 11}, two_corners(11))}),
+      11, [](std::vector<double> w) { return std::min(w.front(), w.back()); });
+  add("percentile/9-words", Source("r16", single), start.percentile(10, {.size = 9}), 9,
+      [](std::vector<double> w) { return std::ranges::sort(w), w[8]; });
+
+  const Answer pairs = windowed(bytes.values, 2, least);
+  all.push_back({"downsample/minimum", bytes.texture, start.downsample({.reduce = Reduce::minimum}),
+                 nearest(pairs, bytes.sized(68, 19))});
+}
+
 void add_natives(Families& all) {
   const Source colour("rgba8unorm");
   all.push_back({"native/halves", colour.texture, Pipeline().convert("rgba16float"),
                  each_value(colour.values, to_unit), half_unit + 1e-5, Twist::native});
   const Source grey("r8", single);
-  all.push_back({"native/median", grey.texture, Pipeline().median(), median(grey.values, 3), 0,
-                 Twist::native});
+  all.push_back({"native/median", grey.texture, Pipeline().median(),
+                 windowed(grey.values, 3, median), 0, Twist::native});
   const Source volume("r32float", block);
-  all.push_back({"native/volume", volume.texture, Pipeline().median(), median(volume.values, 3), 0,
-                 Twist::native});
+  all.push_back({"native/volume", volume.texture, Pipeline().median(),
+                 windowed(volume.values, 3, median), 0, Twist::native});
 }
 
 }  // namespace
@@ -318,7 +379,7 @@ const Families& families() {
   static const Families* const kept = [] {
     auto* all = new Families;
     for (const auto add : {add_points, add_blocks, add_upsamples, add_resizes, add_lenses,
-                           add_warps, add_samples, add_medians, add_natives}) {
+                           add_warps, add_samples, add_medians, add_windows, add_natives}) {
       add(*all);
     }
     return all;

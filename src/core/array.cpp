@@ -3,6 +3,7 @@
 
 #include "core/names.h"
 #include "core/refuse.h"
+#include "texloom/description.h"
 #include "texloom/options.h"
 
 namespace texloom {
@@ -25,6 +26,15 @@ Array::Array(std::vector<std::int64_t> shape, std::vector<double> values)
     refuse("array", "the shape ({}) holds {} values, got {}", fmt::join(shape_, ", "), count,
            values_->size());
   }
+}
+
+Array Array::as_image(std::string_view layout, Order order) const {
+  const Layout axes(layout);
+  (void)TextureDescription::from_shape({Type::float32, Encoding::plain, order}, axes, shape_);
+  Array image = *this;
+  image.layout_ = axes.name();
+  image.order_ = order;
+  return image;
 }
 
 Array::Array(std::initializer_list<std::initializer_list<double>> rows) {

@@ -146,6 +146,10 @@ void TextureDescription::validate() const {
            channels_of(format.order), extent.channels, layout.name(), fmt::join(shape(), ", "));
   }
   if (format.is_decoded()) validate_frame(*this);
+  if (format.big_endian && (format.is_decoded() || size_of(format.type) == 1)) {
+    refuse("texture", "only plain samples of several bytes have a byte order, got {}",
+           format.name());
+  }
   validate_encoding(format);
 }
 

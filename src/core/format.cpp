@@ -75,6 +75,17 @@ std::optional<Format> find_format(const std::string& name) {
   return std::nullopt;
 }
 
+/// `uint16be`, or as ffmpeg has it, `rgb48be`.
+std::optional<Format> find_big_endian(std::string_view name) {
+  if (!name.ends_with("be")) return std::nullopt;
+  const std::string stem(name.substr(0, name.size() - 2));
+  std::optional<Format> format = find_format(stem);
+  if (!format) format = find_format(unaliased(ffmpeg_names, stem + "le"));
+  if (!format || format->sensor || size_of(format->type) == 1) return std::nullopt;
+  format->big_endian = true;
+  return format;
+}
+
 }  // namespace
 
 int Sensor::packed_bits() const {
@@ -89,7 +100,8 @@ Format::Format(std::string_view name) {
   if (Yuv::is_packing(name)) {
     refuse("format", "{} needs a matrix: {}", name, alternatives(names(Yuv::Matrix{})));
   }
-  const auto format = find_format(unaliased(ffmpeg_names, lower_case(name)));
+  std::optional<Format> format = find_format(unaliased(ffmpeg_names, lower_case(name)));
+  if (!format) format = find_big_endian(lower_case(name));
   if (!format) {
     refuse("format",
            "expected a type such as uint8 or float32, or a format such as rgb8, r16, "
@@ -119,6 +131,7 @@ Format Format::of_sensor(std::string_view name, std::string_view packing,
 }
 
 std::string Format::name() const {
+  if (big_endian) return Format(type, encoding, order).name() + "be";
   if (sensor && sensor->pattern != Sensor::Pattern::gray) {
     return fmt::format("{}{}", name_of(sensor->pattern), 8 * size_of(type));
   }

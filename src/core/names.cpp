@@ -15,13 +15,14 @@ constexpr auto list(Texts... texts) {
 constexpr auto types = list("uint8", "int8", "uint16", "int16", "int32", "float16", "bfloat16",
                             "float32", "uint32", "int64", "uint64", "float64", "bool");
 constexpr auto orders = list("unknown", "gray", "rg", "rgb", "bgr", "rgba", "bgra");
-constexpr auto filters = list("nearest", "linear", "cubic", "lanczos3", "area");
+constexpr auto filters = list("nearest", "linear", "cubic", "lanczos3", "area", "spline");
 constexpr auto borders = list("constant", "clamp", "repeat", "mirror", "mirror101");
 constexpr auto aligns = list("center", "corners", "origin");
 constexpr auto units = list("index", "texel", "normalized", "grid", "grid_corners");
 constexpr auto likes = list("opencv", "torch", "pillow");
 constexpr auto precisions = list("exact", "fast");
 constexpr auto anchors = list("start", "center", "floor");
+constexpr auto reductions = list("mean", "minimum", "maximum", "mode");
 constexpr auto matrices = list("bt601", "bt709", "bt2020");
 constexpr auto ranges = list("limited", "full");
 constexpr auto sitings = list("nearest", "center", "left", "topleft");
@@ -40,6 +41,7 @@ Names names(Units) { return units; }
 Names names(Like) { return likes; }
 Names names(Precision) { return precisions; }
 Names names(Anchor) { return anchors; }
+Names names(Reduce) { return reductions; }
 Names names(Yuv::Matrix) { return matrices; }
 Names names(Yuv::Range) { return ranges; }
 Names names(Yuv::Chroma) { return sitings; }

@@ -26,6 +26,7 @@ Names names(Units);
 Names names(Like);
 Names names(Precision);
 Names names(Anchor);
+Names names(Reduce);
 Names names(Yuv::Packing);
 Names names(Yuv::Matrix);
 Names names(Yuv::Range);

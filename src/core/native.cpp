@@ -9,7 +9,7 @@
 namespace texloom {
 
 std::optional<NativeShape> NativeShape::holding(const TextureDescription& array) {
-  const auto& [type, encoding, order, yuv, sensor] = array.format;
+  const auto& [type, encoding, order, yuv, sensor, big_endian] = array.format;
   const Extent& extent = array.extent;
   const std::int64_t layers = extent.batch * ceil_div(extent.channels, 4);
   const bool is_volume = array.layout.has('d');

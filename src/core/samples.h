@@ -13,6 +13,10 @@ bool is_float(Type type);
 /// Whether steps can compute with the type, and not only move it.
 inline bool is_arithmetic(Type type) { return type <= Type::float32; }
 
+/// The same for samples of that format, which must also have the host's byte order.
+inline bool is_arithmetic(const Format& format) {
+  return is_arithmetic(format.type) && !format.big_endian;
+}
 /// The range of an integer type.
 double lowest(Type type);
 double highest(Type type);

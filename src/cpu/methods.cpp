@@ -9,8 +9,8 @@
 namespace texloom::cpu {
 namespace {
 
-/// Which strides a method takes.
-enum class Takes : std::uint8_t { some, all };
+/// Which strides a method takes. One that takes `odd` ones declines those of a dense texture.
+enum class Takes : std::uint8_t { odd, some, all };
 
 struct Method {
   /// As in `explain()` and docs/cpu.md.
@@ -27,6 +27,7 @@ std::unique_ptr<Runner> with(const plan::Pass& pass) {
 // The last method of each shape is the general one, which takes every pass.
 
 constexpr Method point_methods[] = {
+    {"reordering", point_reordering, Takes::odd},
     {"direct copy", point_copy_sweep},
     {"direct affine", point_affine_sweep},
     {"direct grey", point_weighted_sum, Takes::some},
@@ -60,9 +61,20 @@ constexpr Method gather_methods[] = {
     {"general", with<gather_general, Shortcut::none>},
 };
 
+constexpr Method cast_methods[] = {{"general", point_cast}};
+
+constexpr Method sum_methods[] = {
+    {"shared sums", stencil_box_sums},
+    {"weighed taps", stencil_sums},
+};
+
+constexpr Method block_reducer_methods[] = {{"general", stencil_blocks}};
+
 constexpr Method median_methods[] = {
+    {"running extremes", with<median_general, median::Method::extremes>},
     {"selection network", with<median_general, median::Method::network>},
     {"forgetful selection", with<median_general, median::Method::forgetful>},
+    {"bisection", with<median_general, median::Method::bisection>},
     {"sliding histograms", with<median_general, median::Method::histogram>},
     {"sliding ranks", with<median_general, median::Method::ranks>},
 };
@@ -75,7 +87,13 @@ struct MethodsOfShape {
   std::span<const Method> operator()(const plan::Stencil& stencil) const {
     return std::visit(*this, stencil.reducer);
   }
-  std::span<const Method> operator()(const plan::MedianReducer&) const { return median_methods; }
+  std::span<const Method> operator()(const plan::Cast&) const { return cast_methods; }
+  std::span<const Method> operator()(const plan::RankReducer&) const { return median_methods; }
+  std::span<const Method> operator()(const plan::SeparableMean&) const { return sum_methods; }
+  std::span<const Method> operator()(const plan::WeightedSum&) const { return sum_methods; }
+  std::span<const Method> operator()(const plan::BlockReducer&) const {
+    return block_reducer_methods;
+  }
 };
 
 class MethodKernel final : public detail::Kernel {
@@ -92,6 +110,7 @@ class MethodKernel final : public detail::Kernel {
     for (const Method& method : methods) {
       if (first_ && method.strides == Takes::some) continue;
       std::unique_ptr<Runner> runner = method.match(*pass_);
+      if (method.strides == Takes::odd) odd_.swap(runner);
       if (!runner) continue;
       if (!first_) name_ = method.name;
       (first_ ? fallback_ : first_) = std::move(runner);
@@ -101,7 +120,7 @@ class MethodKernel final : public detail::Kernel {
   }
 
   void run(const plan::Binding& binding) const override {
-    if (!first_->run(binding)) fallback_->run(binding);
+    if (!(odd_ && odd_->run(binding)) && !first_->run(binding)) fallback_->run(binding);
     if (pass_->mirrors()) mirror_target(*pass_, binding);
   }
 
@@ -126,6 +145,7 @@ class MethodKernel final : public detail::Kernel {
   std::shared_ptr<const plan::Pass> pass_;
   bool fast_paths_;
   std::string_view name_;
+  std::unique_ptr<Runner> odd_;
   std::unique_ptr<Runner> first_;
   /// For the strides that the first declines.
   std::unique_ptr<Runner> fallback_;

@@ -34,6 +34,8 @@ class Runner {
 // Each is named after its file, and gives null for a pass that it does not take. The pass has the
 // shape of that folder, and outlives the result.
 
+std::unique_ptr<Runner> point_reordering(const plan::Pass& pass);
+std::unique_ptr<Runner> point_cast(const plan::Pass& pass);
 std::unique_ptr<Runner> point_copy_sweep(const plan::Pass& pass);
 std::unique_ptr<Runner> point_affine_sweep(const plan::Pass& pass);
 std::unique_ptr<Runner> point_weighted_sum(const plan::Pass& pass);
@@ -54,6 +56,10 @@ std::unique_ptr<Runner> gather_bytes(const plan::Pass& pass);
 std::unique_ptr<Runner> gather_bytes_nearest(const plan::Pass& pass);
 std::unique_ptr<Runner> gather_decoded_first(const plan::Pass& pass);
 std::unique_ptr<Runner> gather_general(const plan::Pass& pass, Shortcut shortcut);
+
+std::unique_ptr<Runner> stencil_box_sums(const plan::Pass& pass);
+std::unique_ptr<Runner> stencil_sums(const plan::Pass& pass);
+std::unique_ptr<Runner> stencil_blocks(const plan::Pass& pass);
 
 std::unique_ptr<Runner> median_general(const plan::Pass& pass, median::Method selection);
 

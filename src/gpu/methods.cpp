@@ -1,5 +1,6 @@
 #include "gpu/methods.h"
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -10,6 +11,7 @@ constexpr bool general = true;
 
 // clang-format off
 constexpr auto point_methods = std::to_array<Method>({
+    {"point/transposing.cl",         point_transposing},
     {"point/runs.cl",                point_runs},
     {"point/general.cl",             point_general, general},
 });
@@ -42,8 +44,22 @@ constexpr auto gather_methods = std::to_array<Method>({
     {"gather/general.cl",            gather_general, general},
 });
 
+constexpr auto sum_methods = std::to_array<Method>({
+    {"stencil/separable.cl",         stencil_separable},
+    {"stencil/lines.cl",             stencil_lines},
+    {"stencil/dense.cl",             stencil_dense},
+    {"stencil/general.cl",           stencil_general, general},
+});
+
+constexpr auto block_reducer_methods = std::to_array<Method>({
+    {"stencil/blocks.cl",            stencil_blocks, general},
+});
+
 constexpr auto median_methods = std::to_array<Method>({
     {"median/network.cl",            median_network},
+    {"stencil/separable.cl",         stencil_separable},
+    {"stencil/lines.cl",             stencil_lines},
+    {"stencil/dense.cl",             stencil_dense},
     {"median/histogram.cl",          median_histogram},
     {"median/bit_planes.cl",         median_bit_planes},
     {"median/ranks.cl",              median_ranks, general},
@@ -58,7 +74,13 @@ struct FamilyOf {
   Family operator()(const plan::Stencil& stencil) const {
     return std::visit(*this, stencil.reducer);
   }
-  Family operator()(const plan::MedianReducer&) const { return {"texloom_median", median_methods}; }
+  Family operator()(const plan::Cast&) const { return {"texloom_point", point_methods}; }
+  Family operator()(const plan::RankReducer&) const { return {"texloom_median", median_methods}; }
+  Family operator()(const plan::SeparableMean&) const { return {"texloom_stencil", sum_methods}; }
+  Family operator()(const plan::WeightedSum&) const { return {"texloom_stencil", sum_methods}; }
+  Family operator()(const plan::BlockReducer&) const {
+    return {"texloom_stencil", block_reducer_methods};
+  }
 };
 
 }  // namespace
@@ -68,8 +90,11 @@ Family family_of(const plan::Pass& pass) { return std::visit(FamilyOf(), pass.ta
 std::vector<Method> all_methods() {
   std::vector<Method> all;
   for (const std::span<const Method> methods : std::initializer_list<std::span<const Method>>{
-           point_methods, blocks_methods, resize_methods, gather_methods, median_methods}) {
-    all.insert(all.end(), methods.begin(), methods.end());
+           point_methods, blocks_methods, resize_methods, gather_methods, sum_methods,
+           block_reducer_methods, median_methods}) {
+    for (const Method& method : methods) {
+      if (std::ranges::count(all, method.file, &Method::file) == 0) all.push_back(method);
+    }
   }
   return all;
 }

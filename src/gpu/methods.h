@@ -28,6 +28,7 @@ std::vector<Method> all_methods();
 KernelSpecs choose_method(const Task& task, bool fast_paths);
 
 KernelSpecs point_general(const Task& task);
+KernelSpecs point_transposing(const Task& task);
 KernelSpecs point_runs(const Task& task);
 
 KernelSpecs blocks_general(const Task& task);
@@ -53,6 +54,12 @@ KernelSpecs gather_cells(const Task& task);
 KernelSpecs gather_texture_unit(const Task& task);
 /// Why the texture unit cannot serve a gather; empty if it can.
 std::string_view texture_unit_obstacle(const Task& task);
+
+KernelSpecs stencil_general(const Task& task);
+KernelSpecs stencil_separable(const Task& task);
+KernelSpecs stencil_lines(const Task& task);
+KernelSpecs stencil_dense(const Task& task);
+KernelSpecs stencil_blocks(const Task& task);
 
 KernelSpecs median_ranks(const Task& task);
 KernelSpecs median_network(const Task& task);

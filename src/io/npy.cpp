@@ -32,8 +32,13 @@ Texture from_fortran_order(const Texture& stored) {
 }
 
 /// NumPy's kind letter is the first of the type's name.
-std::string dtype(Type type) {
-  return fmt::format("{}{}{}", size_of(type) == 1 ? '|' : '<', name_of(type)[0], size_of(type));
+std::string dtype(const Format& format) {
+  const int size = size_of(format.type);
+  return fmt::format("{}{}{}",
+                     size == 1           ? '|'
+                     : format.big_endian ? '>'
+                                         : '<',
+                     name_of(format.type)[0], size);
 }
 
 }  // namespace
@@ -57,7 +62,7 @@ void encode_npy(os::OutputFile& file, const TextureView& texture, const WriteOpt
   std::string shape;
   for (const std::int64_t length : description.shape()) shape += fmt::format("{}, ", length);
   std::string dict = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({})}}",
-                                 dtype(description.format.type), shape);
+                                 dtype(description.format), shape);
   // The magic, the version and the length take 10 bytes, and the samples start at a multiple of 64.
   const auto length = static_cast<std::size_t>(round_up(10 + std::ssize(dict) + 1, 64) - 10);
   dict.resize(length - 1, ' ');

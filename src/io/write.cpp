@@ -25,7 +25,9 @@ struct Content : Description {
   bool is_stack = false;
 };
 
-bool is_plain(const Content& c) { return c.extent.samples() > 0 && !c.layout.is_slices4(); }
+bool is_plain(const Content& c) {
+  return c.extent.samples() > 0 && !c.layout.is_slices4() && !c.format.big_endian;
+}
 bool has_alpha(const Content& c) {
   return c.bands.empty() ? c.extent.channels == 4 : c.bands.back() == Band::alpha;
 }

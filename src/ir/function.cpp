@@ -16,12 +16,13 @@ struct OpInfo {
 };
 
 constexpr auto ops = std::to_array<OpInfo>({
-    {"input", 0},  {"position", 0}, {"constant", 0}, {"parameter", 0},  {"add", 2},
-    {"sub", 2},    {"mul", 2},      {"min", 2},      {"max", 2},        {"div", 2},
-    {"fma", 3},    {"neg", 1},      {"abs", 1},      {"floor", 1},      {"round", 1},
-    {"sqrt", 1},   {"exp", 1},      {"log", 1},      {"pow", 2},        {"atan2", 2},
-    {"sin", 1},    {"cos", 1},      {"less", 2},     {"less_equal", 2}, {"equal", 2},
-    {"select", 3}, {"quantize", 1}, {"to_float", 1}, {"mul_div", 3},    {"affine", 1},
+    {"input", 0},      {"position", 0}, {"constant", 0}, {"parameter", 0}, {"add", 2},
+    {"sub", 2},        {"mul", 2},      {"min", 2},      {"max", 2},       {"div", 2},
+    {"fma", 3},        {"neg", 1},      {"abs", 1},      {"floor", 1},     {"round", 1},
+    {"sqrt", 1},       {"exp", 1},      {"log", 1},      {"log2", 1},      {"log10", 1},
+    {"pow", 2},        {"atan2", 2},    {"sin", 1},      {"cos", 1},       {"less", 2},
+    {"less_equal", 2}, {"equal", 2},    {"select", 3},   {"quantize", 1},  {"to_float", 1},
+    {"mul_div", 3},    {"texel", 3},    {"affine", 1},
 });
 static_assert(ops.size() == static_cast<std::size_t>(Op::affine) + 1);
 
@@ -48,7 +49,7 @@ std::string to_string(const Function& function) {
     for (int k = 0; k < operand_count(i.op); ++k) text += fmt::format(" v{}", operands[k]);
     if (i.op == Op::constant && i.kind == Kind::f32) {
       text += fmt::format(" {}", std::bit_cast<float>(i.immediate));
-    } else if (operand_count(i.op) == 0 || i.op == Op::quantize) {
+    } else if (operand_count(i.op) == 0 || i.op == Op::quantize || i.op == Op::texel) {
       text += fmt::format(" {}", static_cast<std::int32_t>(i.immediate));
     }
     text += '\n';

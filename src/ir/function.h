@@ -33,6 +33,8 @@ enum class Op : std::uint8_t {
   sqrt,
   exp,
   log,
+  log2,
+  log10,
   pow,
   atan2,
   sin,
@@ -47,7 +49,26 @@ enum class Op : std::uint8_t {
   to_float,  ///< From i32.
   mul_div,   ///< `a * b / c` on non-negative i32, with a 64-bit product.
 
+  texel,  ///< The sample that `Texel::of(immediate)` names, at the i32 position (a, b, c).
+
   affine,  ///< Only while recording: `compile` turns it into `fma`.
+};
+
+/// One channel of an image beside the source.
+struct Texel {
+  static constexpr int most_images = 256;
+  /// Stands for the channel plane that the pass is working on.
+  static constexpr int own_plane = (1 << 24) - 1;
+
+  int image = 0;
+  int channel = 0;
+
+  static Texel of(std::uint32_t immediate) {
+    return {static_cast<int>(immediate >> 24), static_cast<int>(immediate & own_plane)};
+  }
+  std::uint32_t immediate() const {
+    return static_cast<std::uint32_t>(image) << 24 | static_cast<std::uint32_t>(channel);
+  }
 };
 
 std::string_view name_of(Op op);

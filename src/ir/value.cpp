@@ -47,7 +47,10 @@ class Substitution {
     for (const Value& operand : value->operands) operands.push_back(rebuild(operand));
     if (value->op == Op::affine) return affine(operands[0], value->number, value->offset);
     if (value->op == Op::quantize) return quantize(operands[0], value->fits);
-    return Value(Node{.op = value->op, .kind = value->kind, .operands = std::move(operands)});
+    Node node = *value;
+    node.operands = std::move(operands);
+    node.depth = 0;
+    return Value(std::move(node));
   }
 
   const std::function<std::optional<Value>(const Node&)>& replacement_;
@@ -90,6 +93,13 @@ Value input(int index, Kind kind, Type fits) {
 Value position(int axis) {
   return Value(
       Node{.op = Op::position, .kind = Kind::i32, .immediate = static_cast<std::uint32_t>(axis)});
+}
+
+Value texel(Texel sample, Type fits) {
+  return Value(Node{.op = Op::texel,
+                    .operands = {position(0), position(1), position(2)},
+                    .immediate = sample.immediate(),
+                    .fits = fits});
 }
 
 Value integer(std::int32_t constant) {
@@ -169,6 +179,8 @@ Value round(const Value& a) { return make(Op::round, {a}); }
 Value sqrt(const Value& a) { return make(Op::sqrt, {a}); }
 Value exp(const Value& a) { return make(Op::exp, {a}); }
 Value log(const Value& a) { return make(Op::log, {a}); }
+Value log2(const Value& a) { return make(Op::log2, {a}); }
+Value log10(const Value& a) { return make(Op::log10, {a}); }
 Value pow(const Value& a, const Value& b) { return make(Op::pow, {a, b}); }
 Value atan2(const Value& y, const Value& x) { return make(Op::atan2, {y, x}); }
 Value sin(const Value& a) { return make(Op::sin, {a}); }

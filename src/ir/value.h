@@ -74,6 +74,8 @@ inline constexpr int max_depth = 2048;
 
 Value input(int index, Kind kind = Kind::f32, Type fits = Type::float32);
 Value position(int axis);
+/// At the position of the pixel.
+Value texel(Texel sample, Type fits);
 Value integer(std::int32_t constant);
 Value parameter(PerImage values, Kind kind = Kind::f32);
 Value parameter(Cell cell, Varies varies, Kind kind);
@@ -112,6 +114,8 @@ Value round(const Value& a);
 Value sqrt(const Value& a);
 Value exp(const Value& a);
 Value log(const Value& a);
+Value log2(const Value& a);
+Value log10(const Value& a);
 Value pow(const Value& a, const Value& b);
 Value atan2(const Value& y, const Value& x);
 Value sin(const Value& a);

@@ -27,8 +27,14 @@ KeyRange keys_equal_to(double value, const KeyRules& rules) {
 }  // namespace
 
 KeyRules::KeyRules(Type type, const plan::Stencil& stencil)
-    : type(type), size(size_of(type)), threshold(stencil.threshold()) {
-  const std::uint32_t sign = 1U << (bits() - 1);
+    : type(type),
+      size(size_of(type)),
+      threshold(stencil.threshold()),
+      samples(stencil.footprint.empty() ? plan::volume(stencil.window)
+                                        : std::ranges::count(stencil.footprint, true)),
+      rank_fraction(1 + static_cast<std::int64_t>(std::ldexp(
+                            stencil.rank() ? stencil.rank()->percent / 100 : 0, fraction_bits))) {
+  const std::uint64_t sign = std::uint64_t{1} << (bits() - 1);
   if (is_float(type) || lowest(type) < 0) flip = sign;
   if (is_float(type)) negative_flip = sign - 1;
   if (stencil.ignore) {
@@ -37,19 +43,14 @@ KeyRules::KeyRules(Type type, const plan::Stencil& stencil)
   }
   if (!stencil.ignore || !std::isnan(*stencil.ignore)) nans = keys_of_nans(*this);
   nan_result = key_of(std::numeric_limits<double>::quiet_NaN());
-  for (const double value : stencil.fill) fill.push_back(key_of(value));
+  for (const double value : stencil.fill) fill.push_back(static_cast<std::uint32_t>(key_of(value)));
   if (threshold) {
-    key_threshold = static_cast<std::uint32_t>(std::clamp(*threshold, 0.0, 2.0 * sign - 1));
+    key_threshold =
+        static_cast<std::uint32_t>(std::clamp(*threshold, 0.0, 2 * static_cast<double>(sign) - 1));
   }
 }
 
-std::uint32_t KeyRules::key_of_bits(std::uint32_t bits) const {
-  return bits ^ flip ^ ((bits & flip) != 0 ? negative_flip : 0);
-}
-
-std::uint32_t KeyRules::key_of(double value) const {
-  return key_of_bits(static_cast<std::uint32_t>(stored_bits(value, type)));
-}
+std::uint64_t KeyRules::key_of(double value) const { return key_of_bits(stored_bits(value, type)); }
 
 bool reads_samples(const plan::Pass& pass) {
   return !pass.decode && pass.source.type == carrier_type(pass);

@@ -8,19 +8,29 @@
 namespace texloom::median {
 
 std::string_view describe(Method method) {
-  constexpr std::array<std::string_view, 5> names{"selection network", "forgetful selection",
-                                                  "sliding histograms", "bit planes",
-                                                  "sliding ranks"};
+  constexpr std::array<std::string_view, 7> names{
+      "selection network", "forgetful selection", "sliding histograms", "bit planes",
+      "sliding ranks",     "bisection",           "running extremes"};
   return names[static_cast<std::size_t>(method)];
 }
 
-Method cpu_method(const plan::Int3& window, const KeyRules& rules) {
-  if (rules.ignored.empty() && std::ranges::count(cpu_networks, window) > 0) return Method::network;
-  const std::int64_t samples = volume(window);
-  const std::int64_t most_forgetful = rules.size == 1 ? 36 : rules.size == 2 ? 110 : 90;
-  if (samples <= most_forgetful) return Method::forgetful;
-  const bool counts_fit = samples <= std::numeric_limits<std::uint16_t>::max();
-  return rules.size == 1 && counts_fit && window[0] < 1024 ? Method::histogram : Method::ranks;
+Method cpu_method(const plan::Stencil& stencil, const KeyRules& rules) {
+  const plan::Int3& window = stencil.window;
+  const bool is_box = stencil.footprint.empty();
+  if (stencil.rank()->is_extremum()) return Method::extremes;
+  if (rules.is_median()) {
+    const bool has_network = is_box && std::ranges::count(cpu_networks, window) > 0;
+    if (has_network && rules.ignored.empty()) return Method::network;
+    if (rules.samples <= (rules.size == 1 ? 20 : rules.size == 2 ? 40 : 80))
+      return Method::forgetful;
+  }
+  const bool has_histograms = rules.size == 1 && is_box && window[0] < 1024 &&
+                              rules.samples <= std::numeric_limits<std::uint16_t>::max();
+  const std::int64_t most_bisected = has_histograms    ? 80
+                                     : rules.size == 4 ? 100
+                                                       : max_bisected_samples;
+  if (rules.samples <= most_bisected) return Method::bisection;
+  return has_histograms ? Method::histogram : Method::ranks;
 }
 
 }  // namespace texloom::median

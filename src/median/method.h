@@ -15,12 +15,20 @@ struct KeyRules;
 /// The most samples that a window may hold.
 inline constexpr std::int64_t max_window_samples = std::int64_t{1} << 20;
 
-enum class Method : std::uint8_t { network, forgetful, histogram, bit_planes, ranks };
+enum class Method : std::uint8_t {
+  network,
+  forgetful,
+  histogram,
+  bit_planes,
+  ranks,
+  bisection,
+  extremes
+};
 
 /// For `explain()`.
 std::string_view describe(Method method);
 
-constexpr std::int64_t volume(const plan::Int3& size) { return size[0] * size[1] * size[2]; }
+using plan::volume;
 
 /// The texels that the windows of a box of results cover.
 constexpr plan::Int3 with_halo(const plan::Int3& results, const plan::Int3& window) {
@@ -47,6 +55,9 @@ inline constexpr std::array<plan::Int3, 15> cpu_networks{{{2, 2, 1},
 /// The largest window of forgetful selection.
 inline constexpr std::int64_t max_forgetful_samples = 129;
 
-Method cpu_method(const plan::Int3& window, const KeyRules& rules);
+/// And of bisection.
+inline constexpr std::int64_t max_bisected_samples = 255;
+
+Method cpu_method(const plan::Stencil& stencil, const KeyRules& rules);
 
 }  // namespace texloom::median

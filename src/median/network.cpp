@@ -48,8 +48,8 @@ int size_of(const Wires& wires) { return static_cast<int>(wires.size()); }
 /// gate at another age.
 class Circuit {
  public:
-  Circuit(int slab, int length, int run) : slab_(slab), length_(length), run_(run) {
-    const Candidates all{slabs(run - 1, length), slab * length / 2};
+  Circuit(int slab, int length, int rank, int run) : slab_(slab), length_(length), run_(run) {
+    const Candidates all{slabs(run - 1, length), rank};
     finish(0, run, narrow(all, {}, slab * (run - 1)));
   }
 
@@ -232,8 +232,8 @@ int Phase::comparisons() const {
       nodes, [](const Node& node) { return node.op == Op::min || node.op == Op::max; }));
 }
 
-Network make_network(int slab, int length, int run) {
-  const Circuit circuit(slab, length, run);
+Network make_network(int slab, int length, int rank, int run) {
+  const Circuit circuit(slab, length, rank, run);
   const std::vector<int> oldest = oldest_uses(circuit);
   Wires carried;
   Wires live;
@@ -255,8 +255,8 @@ Network make_network(int slab, int length, int run) {
   return {run, std::move(start.phase), std::move(step.phase)};
 }
 
-Network make_network(int slab, int length) {
-  return make_network(slab, length, length >= 7 ? 4 : length >= 2 ? 2 : 1);
+Network make_network(int slab, int length, int rank) {
+  return make_network(slab, length, rank, length >= 7 ? 4 : length >= 2 ? 2 : 1);
 }
 
 }  // namespace texloom::median

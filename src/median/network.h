@@ -43,10 +43,10 @@ struct Network {
   Phase step;
 };
 
-/// Selects rank `slab * length / 2`. `run` is a power of two, at most `length`.
-Network make_network(int slab, int length, int run);
+/// `run` is a power of two, at most `length`.
+Network make_network(int slab, int length, int rank, int run);
 /// With the run that is fastest for the window.
-Network make_network(int slab, int length);
+Network make_network(int slab, int length, int rank);
 
 /// C statements that compute `count` results, rounded up to whole runs. They use the type `Keys`,
 /// `lesser(a, b)`, `greater(a, b)`, `SAMPLE(slab, index)`, `RESULT(index, keys)` and

@@ -110,6 +110,10 @@ Entries Binder::entries(const Array& option) const {
   const std::string& name = option.parameter();
   if (name.empty()) return {option.shape(), option};
   if (const Argument* argument = run_.find("@" + name)) {
+    if (argument->description.format.encoding != Encoding::plain) {
+      refuse("parameters", "'{}' must hold plain numbers, got {}", name,
+             argument->description.to_string());
+    }
     return {argument->description.shape(), argument->numbers};
   }
   if (run_.parameters == nullptr || !run_.parameters->contains(name)) return {};
@@ -286,6 +290,28 @@ void Binder::take_boxes() {
     return traced;
   });
   set_results(sizes);
+}
+
+void Binder::hide_margin(const Int3& margin) {
+  for (Geometry& image : pass_.geometry) {
+    for (std::size_t axis = 0; axis < 3; ++axis) image.target[axis] -= 2 * margin[axis];
+  }
+}
+
+void Binder::keep() { marks_.push_back({pass_, batch_, way_ != nullptr ? way_->steps.size() : 0}); }
+
+std::vector<Extent> Binder::kept(std::size_t index) const {
+  std::vector<Extent> extents;
+  for (const Geometry& image : marks_[index].pass.geometry) {
+    extents.push_back(bounding_extent({image.target}, marks_[index].batch));
+  }
+  return extents;
+}
+
+void Binder::resume(std::size_t index) {
+  pass_ = marks_[index].pass;
+  batch_ = marks_[index].batch;
+  if (way_ != nullptr) way_->steps.resize(marks_[index].trace_steps);
 }
 
 void Binder::close_pass(const TextureDescription& target) {

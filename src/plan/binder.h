@@ -61,6 +61,8 @@ class Binder {
   const std::vector<Geometry>& geometry() const { return pass_.geometry; }
   /// Those that are still to be cut, or that the open pass resizes.
   const std::vector<Region>& boxes() const { return pass_.boxes; }
+  /// The extent of each of the images that `keep` was called for, or one for all.
+  std::vector<Extent> kept(std::size_t index) const;
   /// Whether all of the run's boxes are, as far as the host knows them.
   bool has_finite_boxes() const;
   /// Whether the run has boxes that the host does not know, so that their sizes are stand-ins.
@@ -100,6 +102,12 @@ class Binder {
   /// known.
   void take_boxes();
   void drop_boxes() { pass_.boxes.clear(); }
+  /// Leaves that many texels at each end of each axis out of `sizes`.
+  void hide_margin(const Int3& margin);
+  /// Remembers the present images, as the next of `kept`.
+  void keep();
+  /// Makes those the present ones again, in place of an open pass that has done nothing.
+  void resume(std::size_t index);
   /// Its target has the format and channels of `target`.
   void close_pass(const TextureDescription& target);
   /// Appends the sizes of every pass again, `count` times, for planes with that subsampling.
@@ -111,6 +119,12 @@ class Binder {
   void spread_geometry(std::size_t entries);
   void open_pass(const std::vector<Int3>& sizes);
 
+  struct Mark {
+    PassSizes pass;
+    std::int64_t batch;
+    std::size_t trace_steps;
+  };
+
   const Run& run_;
   Way* way_;
   const Move* move_ = nullptr;
@@ -120,6 +134,7 @@ class Binder {
   PassSizes pass_;
   std::int64_t batch_;
   std::vector<Int3> former_sizes_;
+  std::vector<Mark> marks_;
   Int3 odd_bits_{};
 };
 

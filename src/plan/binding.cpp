@@ -23,7 +23,7 @@ Surface surface_of(const TextureView& view, const Access& access, int plane) {
   surface.y = extent.height == 1 ? 0 : strides.y;
   surface.z = extent.depth == 1 ? 0 : strides.z;
   surface.image = extent.batch == 1 ? 0 : strides.image;
-  if (splits_samples || extent.channels > 4) {
+  if (splits_samples || extent.channels > access.channels) {
     surface.channel_plane = strides.channel;
     surface.slice = texture.layout.is_slices4() ? strides.slice : 4 * strides.channel;
   }
@@ -41,6 +41,10 @@ Surface list_surface(const TextureView& list) {
   const TextureDescription& texture = list.description();
   return surface_of(list,
                     {texture, texture.format.type, static_cast<int>(texture.extent.channels)});
+}
+
+Surface image_surface(const TextureView& image) {
+  return surface_of(image, {image.description(), image.description().format.type});
 }
 
 Surface array_surface(const TextureView& array, const Operand& operand, std::int64_t first_image) {

@@ -37,6 +37,8 @@ struct Surface {
 Surface surface_of(const TextureView& view, const Access& access, int plane = 0);
 /// A list of points or layers.
 Surface list_surface(const TextureView& list);
+/// An image beside the source. Each of its channels is a channel plane.
+Surface image_surface(const TextureView& image);
 /// An array of numbers, from the row of `first_image` on. `x` and `y` lead through one row.
 Surface array_surface(const TextureView& array, const Operand& operand, std::int64_t first_image);
 

@@ -30,15 +30,27 @@ std::string access_text(const TextureDescription& texture) {
     return text;
   }
   if (texture.format.yuv) return texture.format.name();
-  std::string samples =
-      fmt::format("{} x{}", name_of(texture.format.type), texture.extent.channels);
+  std::string samples = fmt::format("{}{} x{}", name_of(texture.format.type),
+                                    texture.format.big_endian ? "be" : "", texture.extent.channels);
   if (texture.layout.is_slices4()) return samples + " slices4";
   if (texture.extent.channels == 1) return samples;
   return samples + (texture.layout.axes().back() == 'c' ? " packed" : " planar");
 }
 
+std::string images_text(const Pass& pass) {
+  std::vector<std::string> names;
+  for (const Operand& operand : pass.operands) {
+    if (!operand.image) continue;
+    names.push_back(operand.pass        ? fmt::format("pass {}", *operand.pass)
+                    : operand.is_kept() ? "source"
+                    : operand.held      ? "held"
+                                        : operand.argument);
+  }
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
 std::string ops_text(const Pass& pass) {
-  if (pass.ops_are_identity()) return {};
+  if (std::holds_alternative<Cast>(pass.taps) || pass.ops_are_identity()) return {};
   if (pass.affine.empty()) return fmt::format("{}", fmt::join(pass.labels.ops, ", "));
   return pass.ops.uses(ir::Op::fma) ? "affine" : "shuffle";
 }
@@ -47,7 +59,7 @@ std::string ops_text(const Pass& pass) {
 
 std::string describe(const Pass& pass, std::size_t index, const std::string& device,
                      const std::string& method) {
-  constexpr std::array shapes = {"point", "separable", "gather", "stencil", "blocks"};
+  constexpr std::array shapes = {"point", "separable", "gather", "stencil", "blocks", "cast"};
   std::string text = fmt::format(
       "pass {}  {}  {}{} -> {}  {}\n", index, shapes[pass.taps.index()],
       pass.images() == 1 ? "" : fmt::format("{} x ", pass.images()),
@@ -61,6 +73,7 @@ std::string describe(const Pass& pass, std::size_t index, const std::string& dev
   line("decode", fmt::format("{}", fmt::join(pass.labels.decode, ", ")));
   line("points", fmt::format("{}", fmt::join(pass.labels.coordinates, ", ")));
   line("taps", pass.labels.taps);
+  line("images", images_text(pass));
   line("ops", ops_text(pass));
   line("store", access_text(pass.target.texture) + (pass.mirrors() ? ", flipped" : ""));
   line("method", method);

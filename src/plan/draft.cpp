@@ -23,6 +23,9 @@ bool has_channel_planes(const TextureDescription& texture) {
 
 bool picks_texels(const Draft& draft) {
   if (const auto* separable = std::get_if<Separable>(&draft.taps)) return separable->nearest;
+  if (const auto* stencil = std::get_if<Stencil>(&draft.taps)) {
+    return stencil->rank() != nullptr || std::holds_alternative<BlockReducer>(stencil->reducer);
+  }
   const auto* lookup = std::get_if<Lookup>(&draft.taps);
   return lookup == nullptr || (lookup->gather.filter == Filter::nearest && lookup->samples.empty());
 }
@@ -134,6 +137,31 @@ std::vector<AffineChannel> affine_channels(const Pass& pass, const Channels& cod
   return channels;
 }
 
+bool reads_operand(const Pass& pass, const Operand& operand) {
+  const auto is_in_slot = [&](const ir::Parameter& p) {
+    return p.cell && p.cell->slot == operand.slot;
+  };
+  const auto is_its_texel = [&](const ir::Instruction& each) {
+    return each.op == Op::texel && ir::Texel::of(each.immediate).image == operand.image;
+  };
+  return std::ranges::any_of(pass.parameters, is_in_slot) ||
+         std::ranges::any_of(pass.ops.code, is_its_texel) ||
+         (pass.decode && std::ranges::any_of(pass.decode->code, is_its_texel));
+}
+
+Pass cast_pass(const Draft& draft, const TextureDescription& target) {
+  const auto access = [](const TextureDescription& texture) {
+    return Access{texture, carrier_of(texture.format.type),
+                  size_of(texture.format.type) == 8 ? 2 : 1};
+  };
+  return {.source = access(draft.source),
+          .target = access(target),
+          .channel_planes = target.extent.channels,
+          .copies_bits = true,
+          .separate_sources = draft.separate_sources,
+          .taps = Cast()};
+}
+
 }  // namespace
 
 std::optional<AffineChannel> as_affine(const Value& value) {
@@ -149,7 +177,8 @@ int Draft::source_channels() const {
 }
 
 Pass Draft::finish(Channels codes, const TextureDescription& target,
-                   std::span<const Operand> arrays) && {
+                   std::span<const Operand> operands) && {
+  if (std::holds_alternative<Cast>(taps)) return cast_pass(*this, target);
   for (Value& code : codes) {
     // The store rounds, too.
     if (code->op == Op::quantize && code->fits == target.format.type && !target.format.yuv)
@@ -184,6 +213,10 @@ Pass Draft::finish(Channels codes, const TextureDescription& target,
         }
       },
       taps);
+  if (!weights.empty()) {
+    std::get<SeparableMean>(std::get<Stencil>(pass.taps).reducer).weights =
+        assembler.function(weights);
+  }
   pass.padding = assembler.channel_parameters(padding);
   pass.ops = pass.copies_bits ? assembler.selection(codes) : assembler.function(codes);
   pass.affine = affine_channels(pass, codes);
@@ -193,13 +226,12 @@ Pass Draft::finish(Channels codes, const TextureDescription& target,
   pass.layer = assembler.parameter(layer);
   for (std::size_t axis = 0; axis < 3; ++axis)
     pass.mirror[axis] = assembler.parameter(mirror[axis]);
-  for (const Operand& array : arrays) {
-    const auto reads = [&](const ir::Parameter& p) { return p.cell && p.cell->slot == array.slot; };
-    if (std::ranges::any_of(pass.parameters, reads)) pass.operands.push_back(array);
+  for (const Operand& operand : operands) {
+    if (reads_operand(pass, operand)) pass.operands.push_back(operand);
   }
   if (pass.operands.size() > max_operands) {
-    refuse("parameters", "one pass may read arrays in up to {} places, got {}", max_operands,
-           pass.operands.size());
+    refuse("parameters", "one pass may read arrays and images in up to {} places, got {}",
+           max_operands, pass.operands.size());
   }
   return pass;
 }

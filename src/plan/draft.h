@@ -39,6 +39,8 @@ struct Lookup {
   Channels samples;
   /// Whether a resize that follows may become a part of the coordinates.
   bool composes = false;
+  /// How many texels the source has before the first of the image, for a spline.
+  Int3 margin{};
 };
 
 struct Draft {
@@ -52,8 +54,12 @@ struct Draft {
   /// Whether a YUV source stands for its Y, U and V at every pixel, and not for RGB.
   bool keeps_yuv = false;
   Type tap_type;
-  std::variant<Point, Separable, Lookup, Stencil, Blocks> taps;
+  std::variant<Point, Separable, Lookup, Stencil, Blocks, Cast> taps;
+  /// The outputs of `SeparableMean::weights`.
+  Channels weights;
+  bool crops_source = false;
   bool crops_results = false;
+  bool reads_images = false;
   /// In the taps' numbers.
   ChannelNumbers padding;
   /// The parameters of `Separable::box`, `Pass::layer` and `Pass::mirror`.
@@ -68,9 +74,9 @@ struct Draft {
   int source_channels() const;
 
   /// Completes the pass: it stores `codes`, which are expressions of the taps' channels, in
-  /// `target`. Those of `arrays` that it reads become its operands.
+  /// `target`. Those of `operands` that it reads become its own.
   Pass finish(Channels codes, const TextureDescription& target,
-              std::span<const Operand> arrays = {}) &&;
+              std::span<const Operand> operands = {}) &&;
 };
 
 /// A draft that takes no more steps, and the arguments for its `finish`.
@@ -80,6 +86,8 @@ struct ClosedDraft {
   TextureDescription target;
   bool any_size = false;
   bool geometry_by_image = false;
+  /// As `PlannedPass::source`, among the closed drafts.
+  std::optional<std::size_t> source;
 };
 
 /// The pass that zeroes the padding components in the last slice of each image of `output`.

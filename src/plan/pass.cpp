@@ -15,6 +15,11 @@ Region Geometry::visible_results() const {
   return region;
 }
 
+std::size_t Pass::operand_of(int image) const {
+  return static_cast<std::size_t>(std::ranges::find(operands, image, &Operand::image) -
+                                  operands.begin());
+}
+
 bool Pass::ops_are_identity() const {
   if (target.channels != tap_channels()) return false;
   for (int channel = 0; channel < target.channels; ++channel) {

@@ -18,9 +18,6 @@
 
 namespace texloom::plan {
 
-/// x, y and z.
-using Int3 = std::array<std::int64_t, 3>;
-
 struct Region {
   Int3 origin{0, 0, 0};
   Int3 size{1, 1, 1};
@@ -67,6 +64,10 @@ struct Resampling {
   std::array<bool, 2> is_cosited{};
   /// Above 0 if every spatial axis grows by this much, whatever its length.
   int factor = 0;
+  /// For `area`: if set, a result is the mean of so many texels, or of those left at the edge.
+  std::optional<Int3> block;
+  /// For `linear` without antialias.
+  std::optional<double> ignore;
 };
 
 /// Each axis is filtered on its own.
@@ -107,7 +108,7 @@ struct Gather {
   bool layered = false;
   /// Whether the coordinates are i32. The filter is then `nearest`.
   bool integer = false;
-  /// `nearest`, `linear` or `cubic`.
+  /// `nearest`, `linear`, `cubic`, or `spline`, whose source holds its coefficients.
   Filter filter = Filter::linear;
   Border border = Border::constant;
   /// Whether x repeats, whatever `border` is. Its coordinates then lie within a texel of the
@@ -128,7 +129,7 @@ struct Gather {
 
 /// The taps on each axis of a gather.
 constexpr int taps_of(Filter filter) {
-  return filter == Filter::cubic ? 4 : filter == Filter::linear ? 2 : 1;
+  return filter == Filter::nearest ? 1 : filter == Filter::linear ? 2 : 4;
 }
 
 /// As `Point`, for a YUV target. The ops give Y, U and V for each pixel, in steps of the format's
@@ -139,7 +140,11 @@ struct Blocks {
   std::optional<std::array<int, 3>> colours;
 };
 
-using Taps = std::variant<Point, Separable, Gather, Stencil, Blocks>;
+/// Each sample becomes the nearest of the target's type and byte order, from its exact value. It
+/// has no ops. The pass `copies_bits`, and each channel is a channel plane.
+struct Cast {};
+
+using Taps = std::variant<Point, Separable, Gather, Stencil, Blocks, Cast>;
 
 /// How a pass reads or writes a texture. A pixel is `channels` samples of `type`, which a load
 /// turns into f32, and a store rounds half to even and saturates from f32, with 0 for NaN in an
@@ -153,18 +158,24 @@ struct Access {
 
 inline constexpr std::size_t max_operands = 32;
 
-/// What a pass reads besides its source: a list with an entry for each result, or an array of
-/// numbers. A run whose array lies on the host brings it as words in a slot instead.
+/// What a pass reads besides its source: a list with an entry for each result, an image, or an
+/// array of numbers. A run whose array lies on the host brings it as words in a slot instead.
 struct Operand {
-  /// As `Argument::name`. Empty for a list that the pipeline holds.
+  /// As `Argument::name`. Empty for what the pipeline holds or makes.
   std::string argument;
-  /// Of a list.
+  /// Of a list or an image.
   TextureDescription texture;
   std::optional<Array> held;
   /// Of an array: its slot, and the lengths of one row as a matrix.
   std::optional<int> slot;
   int entry_rank = 0;
   int entry_width = 1;
+  /// Of an image: its `ir::Texel::image`. An axis of length 1 serves every position along it.
+  std::optional<int> image;
+  /// Of an image that `is_kept`: the pass whose target it is, or else it is the run's source.
+  std::optional<std::size_t> pass;
+
+  bool is_kept() const { return argument.empty() && !held; }
 };
 
 /// One output channel of `Pass::ops` as `input * scale + offset`.
@@ -236,6 +247,12 @@ struct Pass {
     return geometry.size() == 1 ? 0 : static_cast<std::size_t>(image);
   }
   const Geometry& geometry_of(std::int64_t image) const { return geometry[geometry_index(image)]; }
+  /// Whether each result follows from the texel at its position alone.
+  bool is_pointwise() const {
+    return std::holds_alternative<Point>(taps) || std::holds_alternative<Cast>(taps);
+  }
+  /// Which operand is that `ir::Texel::image`.
+  std::size_t operand_of(int image) const;
   bool mirrors() const { return mirror[0] || mirror[1] || mirror[2]; }
   /// Null without an operand.
   const TextureDescription* list(std::optional<int> operand) const {

@@ -33,8 +33,8 @@ enum class Reading : std::uint8_t {
 
 /// The structure of a pipeline's passes, and the way from a run to their values.
 struct Plan {
-  /// In the order in which they run: one chain that ends in the output, or one for each of its
-  /// planes.
+  /// In the order in which they run: those that end in the output, or in each of its planes in
+  /// turn.
   std::vector<PlannedPass> passes;
   /// Its extent matters only in its channels.
   TextureDescription target;
@@ -44,6 +44,8 @@ struct Plan {
   std::map<std::string, Reading, std::less<>> arguments;
   /// The single numbers that a run may give, and whether it must.
   std::map<std::string, bool, std::less<>> parameters;
+  /// Those of them that the host checks, and whether the structure follows from them.
+  std::map<std::string, bool, std::less<>> checked_parameters;
 
   /// Nothing if the run needs another structure. With `way`, it also records the way back.
   std::optional<Values> bind(const Run& run, Way* way = nullptr) const;

@@ -48,6 +48,7 @@ Planner::Planner(const Run& run, const PlanOptions& options)
       channel_count_(draft_.source.extent.channels),
       pixel_(loaded_pixel()) {
   draft_.separate_sources = run.is_list;
+  format_.big_endian = draft_.source.format.big_endian;
 }
 
 void Planner::begin_step(std::size_t index, std::string_view name, bool composes) {
@@ -69,6 +70,8 @@ Plan Planner::finish() && {
   }
   cut_boxes();
   bind(require_one_size);
+  // A cast leaves the unused components of a slice as they are.
+  if (layout_.is_slices4()) finish_cast();
   const TextureDescription output{format_, layout_, {.channels = channel_count_}};
   if (layout_.is_slices4() && channel_count_ % 4 != 0 &&
       (channel_count_ > 4 || texloom::size_of(format_.type) == 8)) {
@@ -105,10 +108,12 @@ ChannelNumbers Planner::per_channel(std::string_view option, const Numbers& numb
 }
 
 Channels Planner::values() const {
+  if (format_.big_endian) {
+    refuse(step_, "expected samples in the host's byte order, got {}; put convert(\"{}\") first",
+           format_.name(), is_arithmetic(format_.type) ? name_of(format_.type) : "float32");
+  }
   if (!is_arithmetic(format_.type)) {
-    refuse(step_,
-           "{} can be moved but not computed with; expected uint8, int8, uint16, int16, int32, "
-           "float16, bfloat16 or float32",
+    refuse(step_, "{} can be moved but not computed with; put convert(\"float32\") first",
            name_of(format_.type));
   }
   if (!pixel_holds_codes_) return pixel_;
@@ -162,6 +167,41 @@ void Planner::store_as(Type type, Encoding encoding) {
   round();
 }
 
+void Planner::cast(const Format& format) {
+  cut_boxes();
+  const Format& source = draft_.source.format;
+  if (draft_.has_taps() || draft_.mirrors() || !draft_.labels.ops.empty() || source.is_decoded()) {
+    close_pass();
+  }
+  draft_.taps = Cast();
+  const Order order = format_.order;
+  format_ = format;
+  format_.order = order;
+  if (!is_float(format.type)) scale_ = scale_of(format_);
+  for (ir::Value& code : pixel_) code = ir::input(0, ir::Kind::f32, format.type);
+  pixel_holds_codes_ = true;
+}
+
+void Planner::finish_cast() {
+  if (std::holds_alternative<Cast>(draft_.taps)) close_pass();
+}
+
+Storage Planner::widen() {
+  (void)values();
+  round();
+  may_compose_ = false;
+  const Storage storage{format_, scale_};
+  set_float_values(values(), format_.order);
+  return storage;
+}
+
+void Planner::narrow(const Storage& storage, Channels values) {
+  set_values(std::move(values), storage.format.order);
+  format_ = storage.format;
+  scale_ = storage.scale;
+  may_compose_ = false;
+}
+
 Channels Planner::codes() const { return pixel_holds_codes_ ? pixel_ : encode(pixel_, format_); }
 
 Channels Planner::loaded_pixel() const {
@@ -202,9 +242,10 @@ void Planner::close_pass() {
   const bool is_stored = !is_arithmetic(format_.type) ||
                          (pixel_holds_codes_ && std::ranges::all_of(pixel_, is_rounded));
   const std::string spatial = std::string("dhw").substr(3 - layout_.spatial_rank());
-  const TextureDescription between{is_stored ? format_.type : Type::float32,
-                                   channel_count_ > 4 ? "nc" + spatial : "n" + spatial + "c",
-                                   {.channels = channel_count_}};
+  TextureDescription between{is_stored ? format_.type : Type::float32,
+                             channel_count_ > 4 ? "nc" + spatial : "n" + spatial + "c",
+                             {.channels = channel_count_}};
+  between.format.big_endian = format_.big_endian;
   add_pass(pixel_, between);
   draft_ = Draft(between);
   pixel_ = loaded_pixel();
@@ -214,14 +255,17 @@ void Planner::add_pass(Channels codes, const TextureDescription& target) {
   const std::size_t entries = binder_.geometry().size();
   bind([target](Binder& binder) { binder.close_pass(target); });
   closed_.push_back({std::move(draft_), std::move(codes), target, is_open_,
-                     is_open_ ? sizes_vary_ : entries > 1});
+                     is_open_ ? sizes_vary_ : entries > 1, source_});
+  source_ = closed_.size() - 1;
   image_slots_.clear();
 }
 
 void Planner::add_chain(std::vector<ClosedDraft> drafts) {
+  const std::size_t first = plan_.passes.size();
   for (ClosedDraft& each : drafts) {
-    PlannedPass planned{std::move(each.draft).finish(std::move(each.codes), each.target, arrays_)};
-    if (&each != &drafts.front()) planned.source = plan_.passes.size() - 1;
+    PlannedPass planned{
+        std::move(each.draft).finish(std::move(each.codes), each.target, operands_)};
+    if (each.source) planned.source = first + *each.source;
     planned.writes_output = &each == &drafts.back();
     planned.pass.any_size = each.any_size;
     planned.pass.geometry_by_image = each.geometry_by_image;

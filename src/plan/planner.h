@@ -52,6 +52,33 @@ struct Series {
   bool by_channel_plane = false;
 };
 
+/// An image beside the present one.
+struct SideImage {
+  /// The values of a channel, or of `ir::Texel::own_plane`, at the position of the pixel.
+  std::function<ir::Value(int channel)> value;
+  std::int64_t channels = 1;
+  Order order = Order::unknown;
+};
+
+/// The image at an earlier step: `pixel`, of the texels of `operand`.
+struct Kept {
+  Operand operand;
+  Channels pixel;
+  Format format;
+  Scale scale = Scale::free;
+  std::int64_t channels = 1;
+  /// For `Binder::kept`.
+  std::size_t index = 0;
+  bool sizes_vary = false;
+  bool has_picked_layers = false;
+};
+
+/// What the values are stored as, while a filter works on them as float32.
+struct Storage {
+  Format format;
+  Scale scale;
+};
+
 /// `number(image)` for each of `images`.
 template <class Number>
 std::vector<double> for_images(std::size_t images, const Number& number) {
@@ -117,6 +144,10 @@ class Planner {
   Channels last_indices();
   /// A single number that a run may give by name, or without `otherwise` must.
   ir::Value named_number(const std::string& name, const std::optional<ir::Value>& otherwise);
+  /// Says that a move checks the single number of that name.
+  void check_on_host(const std::string& name) { plan_.checked_parameters.emplace(name, false); }
+  /// Says that the structure follows from that `Parameter`, so the host must know its value.
+  void read_on_host(const std::string& parameter);
   /// Null if the run has none.
   const Argument* argument(std::string_view name) const { return run_.find(name); }
   /// Notes that a pass reads the argument as a list. Null if the run has none. Points and layers
@@ -142,6 +173,14 @@ class Planner {
   void add_opaque_alpha(Order order);
   /// Rounds the values to a new type and encoding.
   void store_as(Type type, Encoding encoding);
+  /// The same from the exact values, for any types and byte orders. It is a pass of its own.
+  void cast(const Format& format);
+  /// Ends such a pass, for a step that does more than order its axes.
+  void finish_cast();
+  /// Rounds the values, as a filter does, and makes them float32.
+  Storage widen();
+  /// Makes `values` those of that storage, not yet rounded.
+  void narrow(const Storage& storage, Channels values);
   /// Before the first step: a YUV source stays Y, U and V, since the steps only move its pixels
   /// until `store_as_yuv`.
   void keep_yuv() { draft_.keeps_yuv = true, kept_yuv_ = draft_.source.format.yuv; }
@@ -158,6 +197,8 @@ class Planner {
   /// Reverses each axis where its flag is not 0.
   void flip(const std::array<std::optional<ir::Value>, 3>& flags, const Rule<TraceStep>& traced);
   void resize(const Resampling& resampling, Resizes resizes);
+  /// Whether that resize weights colours by alpha by itself, as Pillow does.
+  bool is_pillow_rgba(const Resampling& resampling) const;
   /// Makes room in a pass for a lookup that has all but its coordinates.
   Lookup enter_look_up(Lookup lookup);
   /// `traced` is empty if positions cannot be followed. `label` names the coordinates.
@@ -165,7 +206,26 @@ class Planner {
                std::string label);
   /// A lookup that would change nothing but for the rounding on entering it.
   void skip_look_up(const Rule<TraceStep>& traced);
-  void stencil(Stencil stencil, const Numbers& fill, std::string label);
+  /// `label` names the reducer. `weights` are those of a `SeparableMean`.
+  void stencil(Stencil stencil, const Numbers& fill, std::string_view label,
+               const Channels& weights = {});
+  /// For a `BlockReducer`.
+  void reduce_blocks(Stencil stencil, const Rule<std::vector<Int3>>& sizes);
+
+  // Further images.
+
+  Kept keep();
+  /// Goes on from `kept`. The image before is lost, unless it has just been kept.
+  void resume(const Kept& kept);
+  /// Readies the open pass for reading other images. Call it before asking for values.
+  void admit_images();
+  /// Each refuses an image of another size than the present one. `name` is for the message.
+  SideImage side_image(std::string_view name, const Kept& kept);
+  SideImage side_image(std::string_view name, const Array& image_or_parameter);
+  /// Leaves one channel of an image with channel planes that has just been kept.
+  void drop_channel_planes();
+  /// What `keep` steps have named.
+  std::map<std::string, Kept, std::less<>>& named_images() { return named_images_; }
 
   // Changes to the batch.
 
@@ -185,6 +245,8 @@ class Planner {
     bool unscaled = false;
     /// It brings in this fill.
     const ChannelNumbers* fill = nullptr;
+    /// Its weights may have any sum, so no offset may move past it.
+    bool unshifted = false;
   };
 
   ChannelNumbers as_kept_yuv(const Numbers& rgb) const;
@@ -199,7 +261,14 @@ class Planner {
   void close_pass();
   void add_pass(Channels codes, const TextureDescription& target);
   void enter_filter(const Needs& needs);
+  void add_stencil(Stencil stencil, const ChannelNumbers& fill, std::string_view label);
+  void add_stencils(const std::vector<Stencil>& parts, const ChannelNumbers& fill,
+                    std::string_view label, const Channels& weights);
+  Int3 add_prefilter(const Gather& gather, const ChannelNumbers& fill);
+  bool is_source_itself() const;
+  int add_image(Operand operand);
   void mark_exact_taps();
+  void admit_any_taps();
   void admit_to_taps(const ChannelNumbers& fill);
   ChannelNumbers in_pixel_units(const ChannelNumbers& values) const;
   std::optional<ChannelNumbers> in_tap_units(const ChannelNumbers& values) const;
@@ -210,7 +279,9 @@ class Planner {
   void move_lookup(const Channels& origin, Positions positions);
   void compose(const Resampling& resampling, const Resizes& resizes);
   void add_separable(const Resampling& resampling, const Resizes& resizes);
-  bool is_pillow_rgba(const Resampling& resampling) const;
+  void add_lookup(Lookup lookup, std::string label);
+  void add_resizing_lookup(const Resampling& resampling, const Resizes& resizes);
+  void trace_resize(const Resampling& resampling);
   void add_premultiplied(const Resampling& resampling, const Resizes& resizes);
   void add_padding(const Resizes& resizes);
   void keep_or_fill(const ir::Value& keeps, const ChannelNumbers& fill);
@@ -238,13 +309,20 @@ class Planner {
   Plan plan_;
   std::vector<ClosedDraft> closed_;
   Draft draft_;
+  /// The closed draft whose target it reads.
+  std::optional<std::size_t> source_;
   std::size_t index_ = 0;
   std::string_view step_ = "pipeline";
   /// Whether nothing but crops and flips has come since a lookup that composes.
   bool may_compose_ = false;
   int slots_ = 0;
-  std::vector<Operand> arrays_;
-  /// Those of the open pass that have a row for each image.
+  /// The arrays and the images, of which each pass takes those that it reads.
+  std::vector<Operand> operands_;
+  int images_ = 0;
+  std::size_t kept_count_ = 0;
+  std::map<std::string, Kept, std::less<>> named_images_;
+  bool has_picked_layers_ = false;
+  /// The slots of the open pass that have a row for each image.
   std::vector<int> image_slots_;
   std::optional<Boxes> boxes_;
   /// 0 for an image that has no box or no layer, until it has been blanked.

@@ -31,10 +31,11 @@ void Planner::spread(std::string_view option, const Rule<std::int64_t>& count, b
     return;
   }
 
+  has_picked_layers_ = true;
   // The host puts the rows of earlier numbers in the layers' order.
   const bool is_read_on_host = sizes_vary_ || !image_slots_.empty() || !options_.has_device ||
-                               !holds(Type::float32, format_.type);
-  for (const Operand& array : arrays_) {
+                               !holds(Type::float32, format_.type) || format_.big_endian;
+  for (const Operand& array : operands_) {
     if (std::ranges::count(image_slots_, array.slot) > 0)
       plan_.arguments[array.argument] = Reading::on_host;
   }
@@ -86,7 +87,7 @@ void Planner::take_boxes() {
   sizes_vary_ = true;
 
   // The test costs a GPU nothing, and would keep a CPU from its fast paths.
-  const bool can_blank = holds(Type::float32, format_.type);
+  const bool can_blank = holds(Type::float32, format_.type) && !format_.big_endian;
   const bool blanks = can_blank && (options_.has_device || !binder_.has_finite_boxes());
   bind([=, type = format_.type, is_cut = may_compose_](Binder& binder) {
     const bool are_finite = binder.has_finite_boxes();

@@ -75,6 +75,10 @@ TraceStep resize_step(const Binder& binder, const Resampling& resampling) {
     std::array<AxisMap, 2>& axes = traced.axes.emplace_back();
     for (std::size_t axis = 0; axis < 2; ++axis) {
       axes[axis] = axis_map(resampling, of_image(traced.source, image)[axis], placement.size[axis]);
+      if (resampling.block) {
+        const auto block = static_cast<double>((*resampling.block)[axis]);
+        axes[axis] = {block, (block - 1) / 2};
+      }
       axes[axis].offset -= axes[axis].scale * static_cast<double>(placement.origin[axis]);
     }
     traced.placement.push_back(placement);
@@ -115,6 +119,7 @@ void Planner::crop(const Rule<std::vector<Region>>& regions) {
     });
   }
   draft_.crops_results = draft_.has_taps();
+  draft_.crops_source = true;
   bind([regions, has_taps = draft_.has_taps()](Binder& binder) {
     binder.crop(regions(binder), has_taps);
   });
@@ -164,6 +169,8 @@ void Planner::resize(const Resampling& resampling, Resizes resizes) {
     round();
   } else if (only_pads && takes_padding()) {
     bind([](Binder& binder) { binder.set_results(binder.sizes()); });
+  } else if (resampling.filter == Filter::spline || resampling.ignore) {
+    add_resizing_lookup(resampling, resizes);
   } else if (is_pillow_rgba(resampling)) {
     add_premultiplied(resampling, resizes);
   } else {
@@ -175,7 +182,10 @@ void Planner::resize(const Resampling& resampling, Resizes resizes) {
   if (resizes.frames && !keeps_size) add_padding(resizes);
   blank_absent_images(per_channel("fill", resizes.fill));
   if (resampling.like) round();
-  if (keeps_size) return;
+  if (!keeps_size) trace_resize(resampling);
+}
+
+void Planner::trace_resize(const Resampling& resampling) {
   bind([=](Binder& binder) { binder.trace([&] { return resize_step(binder, resampling); }); });
 }
 
@@ -183,7 +193,7 @@ bool Planner::composes(const Resampling& resampling) const {
   const auto* lookup = std::get_if<Lookup>(&draft_.taps);
   return may_compose_ && lookup != nullptr && lookup->gather.filter == resampling.filter &&
          (resampling.filter != Filter::cubic || lookup->cubic_a == resampling.cubic_a) &&
-         !resampling.antialias && !resampling.like;
+         !resampling.antialias && !resampling.like && !resampling.ignore;
 }
 
 // Whether the taps' whole result is the image, and nothing has counted positions in it.
@@ -255,6 +265,24 @@ void Planner::add_separable(const Resampling& resampling, const Resizes& resizes
       resampling.like ? ", like " : "", resampling.like ? name_of(*resampling.like) : "");
   if (boxes_) draft_.labels.coordinates = {"boxes"};
   draft_.taps = std::move(separable);
+}
+
+void Planner::add_resizing_lookup(const Resampling& resampling, const Resizes& resizes) {
+  Lookup lookup = enter_look_up(
+      {.gather = {.filter = resampling.filter, .border = Border::clamp, .slope = any_slope},
+       .fill = per_channel("fill", 0),
+       .ignore = resampling.ignore});
+  bind([sizes = resizes.sizes](Binder& binder) { binder.set_results(sizes(binder)); });
+  const Channels from = size_numbers(3, of_resized_axes([](auto n, auto) { return n; }));
+  const Channels to = size_numbers(3, of_resized_axes([](auto, auto m) { return m; }));
+  lookup.coordinates = [from, to, align = resampling.align,
+                        rank = layout_.spatial_rank()](Channels at) {
+    at.resize(rank);
+    for (int axis = 0; axis < rank; ++axis)
+      at[axis] = position_of(align, from[axis], to[axis], at[axis]);
+    return at;
+  };
+  add_lookup(std::move(lookup), "resize");
 }
 
 bool Planner::is_pillow_rgba(const Resampling& resampling) const {

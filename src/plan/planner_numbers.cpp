@@ -28,10 +28,10 @@ Channels Planner::numbers(const Series& series, const Rule<std::vector<double>>&
   if (series.by_image) image_slots_.push_back(slot);
   if (!series.argument.empty()) {
     plan_.arguments.emplace(series.argument, Reading::anywhere);
-    arrays_.push_back({.argument = series.argument,
-                       .slot = slot,
-                       .entry_rank = series.entry_rank,
-                       .entry_width = series.entry_width});
+    operands_.push_back({.argument = series.argument,
+                         .slot = slot,
+                         .entry_rank = series.entry_rank,
+                         .entry_width = series.entry_width});
   }
   const ir::Varies varies = series.by_image ? ir::Varies::by_image : ir::Varies::never;
   for (int column = 0; column < (series.by_channel_plane ? 1 : series.columns); ++column) {
@@ -55,6 +55,14 @@ ir::Value Planner::named_number(const std::string& name,
                                 const std::optional<ir::Value>& otherwise) {
   plan_.parameters[name] |= !otherwise;
   return named_parameter(name, otherwise.value_or(0));
+}
+
+void Planner::read_on_host(const std::string& parameter) {
+  if (run_.find("@" + parameter) != nullptr) {
+    plan_.arguments["@" + parameter] = Reading::on_host;
+  } else {
+    plan_.checked_parameters[parameter] = true;
+  }
 }
 
 const TextureDescription* Planner::take_list(const std::string& argument) {

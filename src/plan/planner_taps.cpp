@@ -83,7 +83,9 @@ void Planner::enter_filter(const Needs& needs) {
   }
 
   const auto commutes = [&](const Value& channel) {
-    return needs.unscaled ? channel->op == Op::input : as_affine(channel).has_value();
+    if (needs.unscaled) return channel->op == Op::input;
+    const std::optional<AffineChannel> line = as_affine(channel);
+    return line && (!needs.unshifted || by_channel_plane(line->offset).is(0));
   };
   // A filter that ranks rounds its fill to the taps' type, which must then be the step's own.
   const bool keeps_fill =
@@ -100,17 +102,17 @@ void Planner::enter_filter(const Needs& needs) {
   }
   // Bytes that were widened before a blend are owed the accuracy of the wider type.
   if (needs.values && !needs.unscaled && size_of(format_.type) > 1) draft_.tap_type = Type::float32;
-  pixel_ = retyped(pixel_, Type::float32);
+  admit_any_taps();
 }
 
 // The taps give numbers of their type, so rounding them to it can be left out.
 void Planner::mark_exact_taps() { pixel_ = retyped(pixel_, draft_.tap_type); }
 
+void Planner::admit_any_taps() { pixel_ = retyped(pixel_, Type::float32); }
+
 // A fill such as 0.5 among integers undoes that.
 void Planner::admit_to_taps(const ChannelNumbers& fill) {
-  if (is_arithmetic(draft_.tap_type) && !all_fit(fill, draft_.tap_type)) {
-    pixel_ = retyped(pixel_, Type::float32);
-  }
+  if (is_arithmetic(draft_.tap_type) && !all_fit(fill, draft_.tap_type)) admit_any_taps();
 }
 
 ChannelNumbers Planner::in_pixel_units(const ChannelNumbers& values) const {
@@ -167,7 +169,16 @@ Lookup Planner::enter_look_up(Lookup lookup) {
   if (!blends) lookup.ignore.reset();
   lookup.given_fill = lookup.fill;
   const ChannelNumbers* fill = lookup.fill.empty() ? nullptr : &lookup.given_fill;
-  enter_filter({.values = blends, .unscaled = lookup.ignore.has_value(), .fill = fill});
+  if (lookup.gather.filter == Filter::spline) {
+    lookup.margin = add_prefilter(lookup.gather, lookup.given_fill);
+  } else {
+    // The taps may lie anywhere, and in another image of the batch.
+    if (draft_.reads_images) {
+      round();
+      close_pass();
+    }
+    enter_filter({.values = blends, .unscaled = lookup.ignore.has_value(), .fill = fill});
+  }
   if (fill != nullptr) lookup.fill = in_tap_units(*fill).value_or(ChannelNumbers());
   lookup.fill.resize(draft_.decode ? draft_.decode->size() : draft_.source_channels());
   if (lookup.ignore) lookup.ignore = tap_number(*lookup.ignore);
@@ -184,9 +195,7 @@ void Planner::look_up(Lookup lookup, const Rule<std::vector<Int3>>& sizes,
     gather.slope =
         step.unknown.empty() ? largest_slope(step, example(sizes), binder_.batch()) : any_slope;
   }
-  const double margin = gather.filter == Filter::nearest ? -0.5
-                        : gather.filter == Filter::cubic ? 1
-                                                         : 0;
+  const double margin = taps_of(gather.filter) / 2.0 - 1;
   bind([=, wraps = gather.wraps](Binder& binder) {
     binder.trace([&] {
       TraceStep step = traced ? traced(binder) : TraceStep();
@@ -196,47 +205,34 @@ void Planner::look_up(Lookup lookup, const Rule<std::vector<Int3>>& sizes,
     });
     binder.set_results(sizes(binder));
   });
+  const ChannelNumbers fill = lookup.given_fill;
+  add_lookup(std::move(lookup), std::move(label));
+  blank_absent_images(fill);
+}
+
+void Planner::add_lookup(Lookup lookup, std::string label) {
+  const Gather& gather = lookup.gather;
+  if (lookup.margin != Int3{}) {
+    lookup.coordinates = [inner = lookup.coordinates, before = lookup.margin,
+                          rank = layout_.spatial_rank()](const Channels& results) {
+      Channels at = inner(results);
+      for (int axis = 0; axis < rank; ++axis)
+        at[axis] = at[axis] + static_cast<double>(before[axis]);
+      return at;
+    };
+  }
   draft_.labels.coordinates = {std::move(label)};
   draft_.labels.taps =
       fmt::format("{}, {} border{}{}", name_of(gather.filter), name_of(gather.border),
                   lookup.ignore ? ", ignore" : "", lookup.samples.empty() ? "" : ", antialias");
-  may_compose_ = lookup.composes;
+  may_compose_ = lookup.composes && gather.filter != Filter::spline;
   joins_planes_ |= !lookup.lists.empty() || !lookup.samples.empty();
-  const ChannelNumbers fill = lookup.given_fill;
   draft_.taps = std::move(lookup);
-  blank_absent_images(fill);
 }
 
 void Planner::skip_look_up(const Rule<TraceStep>& traced) {
   round();
   bind([traced](Binder& binder) { binder.trace([&] { return traced(binder); }); });
-}
-
-void Planner::stencil(Stencil stencil, const Numbers& fill, std::string label) {
-  (void)values();
-  cut_boxes();
-  const ChannelNumbers pixel_fill = per_channel("fill", fill);
-  const bool has_fill = stencil.border == Border::constant;
-  std::optional<double>& threshold = std::get<MedianReducer>(stencil.reducer).threshold;
-  enter_filter({.values = stencil.ignore || threshold,
-                .unscaled = true,
-                .fill = has_fill ? &pixel_fill : nullptr});
-
-  const ChannelNumbers tap_fill =
-      in_tap_units(has_fill ? pixel_fill : ChannelNumbers(pixel_.size()))
-          .value_or(ChannelNumbers());
-  for (std::size_t channel_plane = 0;
-       channel_plane < (has_channel_planes() ? static_cast<std::size_t>(channel_count_) : 1);
-       ++channel_plane) {
-    for (const PerImage& channel : tap_fill) {
-      stencil.fill.push_back(stored_value(channel[channel_plane], draft_.tap_type));
-    }
-  }
-  if (stencil.ignore) stencil.ignore = tap_number(*stencil.ignore);
-  if (threshold && format_.encoding != Encoding::plain) threshold = tap_number(*threshold);
-  mark_exact_taps();
-  draft_.labels.taps = std::move(label);
-  draft_.taps = std::move(stencil);
 }
 
 }  // namespace texloom::plan

@@ -164,6 +164,22 @@ AxisTaps single_taps(std::vector<std::int32_t> indices, const Stretch& stretch) 
           std::vector<double>(results, 1)};
 }
 
+AxisTaps block_taps(std::int64_t block, const Stretch& stretch, std::int64_t m) {
+  const auto results = static_cast<std::size_t>(m);
+  AxisTaps axis{static_cast<int>(std::min(block, stretch.size))};
+  axis.weights.resize(results * axis.taps);
+  for (std::int64_t d = 0; d < m; ++d) {
+    const std::int64_t end = std::min((d + 1) * block, stretch.n);
+    const std::int64_t first = stretch.texel(d * block);
+    axis.first.push_back(static_cast<std::int32_t>(first));
+    axis.count.push_back(static_cast<std::int32_t>(stretch.texel(end - 1) - first + 1));
+    for (std::int64_t i = d * block; i < end; ++i) {
+      axis.weights[d * axis.taps + stretch.texel(i) - first] += ratio(1, end - d * block);
+    }
+  }
+  return axis;
+}
+
 AxisTaps axis_taps(const Separable& separable, const Stretch& stretch, std::int64_t m) {
   const Resampling& resampling = separable.resampling;
   const std::int64_t n = stretch.n;
@@ -278,7 +294,10 @@ Pass with_tables(Pass pass) {
       Stretch stretch = boxes.empty() ? Stretch{image.source.size[axis]}
                                       : narrow(image.source, boxes[entry], axis);
       stretch.is_cosited = axis < 2 && separable.resampling.is_cosited[axis];
-      axes[axis] = axis_taps(separable, stretch, image.placement.size[axis]);
+      const std::optional<Int3>& block = separable.resampling.block;
+      const std::int64_t m = image.placement.size[axis];
+      axes[axis] =
+          block ? block_taps((*block)[axis], stretch, m) : axis_taps(separable, stretch, m);
     }
   }
   const int rank = pass.source.texture.layout.spatial_rank();

@@ -52,7 +52,7 @@ inline bool needs_tables(const Resampling& resampling) {
   return resampling.filter == Filter::nearest
              ? resampling.like.has_value()
              : (resampling.antialias && resampling.align == Align::corners) ||
-                   resampling.is_cosited != std::array<bool, 2>{};
+                   resampling.is_cosited != std::array<bool, 2>{} || resampling.block;
 }
 
 /// Whether each result has one tap.

@@ -49,7 +49,8 @@ Pass sized(const Pass& structure, const PassSizes& sizes, Images images) {
   pass.source.texture = resized(pass.source.texture, source);
   pass.target.texture = resized(pass.target.texture, target);
   for (Operand& operand : pass.operands) {
-    if (!operand.slot && !operand.held) operand.texture = resized(operand.texture, sizes.list);
+    if (!operand.slot && !operand.held && !operand.image)
+      operand.texture = resized(operand.texture, sizes.list);
   }
 
   auto* separable = std::get_if<Separable>(&pass.taps);

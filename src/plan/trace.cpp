@@ -36,11 +36,11 @@ const TraceStep& Trace::followed(std::size_t step) const {
            "the answer depends on '{}', which comes with each run; bind the program first", name);
   }
   if (!traced.curve && traced.axes.empty()) {
-    refuse(subject_,
-           "positions go through crop, pad, flip, resize, letterbox, upsample, a 2D warp and "
-           "undistort, "
-           "got {}",
-           traced.name);
+    refuse(
+        subject_,
+        "positions go through crop, pad, flip, resize, letterbox, upsample, downsample, a 2D warp "
+        "and undistort, got {}",
+        traced.name);
   }
   return traced;
 }

@@ -49,7 +49,8 @@ void require_known_order(const plan::Planner& planner, std::string_view to) {
 
 void require_same_scale(const plan::Planner& planner, const Format& to) {
   const bool to_normalised = to.encoding != Encoding::plain;
-  if (planner.scale() == plan::Scale::normalised && !to_normalised && !is_float(to.type)) {
+  if (planner.scale() == plan::Scale::normalised && !to_normalised && !is_float(to.type) &&
+      to.type != Type::boolean) {
     refuse("convert",
            "normalised values, which end at 1, would give a black image as plain {}; normalize "
            "with scale {} first, or convert to a unorm format",
@@ -101,13 +102,23 @@ void write_yuv(plan::Planner& planner, std::string_view to, const Yuv& yuv) {
   planner.store_as_yuv(yuv);
 }
 
-bool only_moves_pixels(const detail::SharedStep& step) {
-  constexpr std::array<std::string_view, 9> movers = {
-      "crop", "pad", "flip", "upsample", "resize", "letterbox", "warp", "remap", "undistort"};
-  return find_name(movers, step->name()) &&
-         std::ranges::none_of(step->options(), [](const auto& option) {
-           return option.first == "ignore" && option.second.index() != 0;
-         });
+/// Whether `order` leaves the planner's channels as they are.
+bool keeps_channels(const plan::Planner& planner, Order order) {
+  return order == Order::unknown || (planner.channels() == channels_of(order) &&
+                                     channel_letters(planner.format().order, planner.channels()) ==
+                                         channel_letters(order, planner.channels()));
+}
+
+/// Writes a type that steps cannot compute with, from values that are as exact as they come.
+void store_wide(plan::Planner& planner, const Format& to, bool adds_alpha) {
+  if (planner.format().encoding != Encoding::plain)
+    planner.store_as(Type::float32, Encoding::plain);
+  if (adds_alpha) {
+    plan::Channels values = planner.values();
+    values.emplace_back(highest(to.type));
+    planner.set_float_values(values, to.order);
+  }
+  planner.cast(to);
 }
 
 }  // namespace
@@ -134,12 +145,6 @@ void Convert::check() const {
   if (target.storage && target.storage->sensor) {
     refuse("convert", "a Bayer format can be read but not written, got '{}'", to);
   }
-  if (target.storage && !is_arithmetic(target.storage->type)) {
-    refuse(
-        "convert",
-        "the type must be uint8, int8, uint16, int16, int32, float16, bfloat16 or float32, got {}",
-        name_of(target.storage->type));
-  }
 }
 
 Yuv Convert::written_yuv(const Format& source) const {
@@ -157,19 +162,31 @@ bool keep_yuv(std::span<const detail::SharedStep> steps, const Format& source) {
   if (!source.yuv || steps.empty() || steps.back()->place() != Place::last) return false;
   const Yuv yuv = static_cast<const Convert*>(steps.back()->settings())->written_yuv(source);
   return yuv.matrix == source.yuv->matrix && yuv.range == source.yuv->range &&
-         std::ranges::all_of(steps.first(steps.size() - 1), only_moves_pixels);
+         std::ranges::all_of(steps.first(steps.size() - 1), &detail::Step::only_moves_pixels);
 }
 
 void Convert::lower(plan::Planner& planner) const {
-  if (Yuv::is_packing(to)) {
-    const auto source = [](const plan::Binder& binder) { return binder.run().sources[0].format; };
-    write_yuv(planner, to, written_yuv(planner.example(source)));
-    return;
-  }
-  (void)planner.values();
-  const auto [order, storage] = parse_target(to);
+  planner.finish_cast();
+  const bool writes_yuv = Yuv::is_packing(to);
+  const auto [order, storage] = writes_yuv ? Target() : parse_target(to);
   if (order != Order::unknown) require_known_order(planner, to);
   if (storage) require_same_scale(planner, *storage);
+
+  const Format from = planner.format();
+  if (!is_arithmetic(from) && storage && keeps_channels(planner, order) &&
+      from.encoding == Encoding::plain && storage->encoding == Encoding::plain) {
+    if (order != Order::unknown) planner.name_order(order);
+    return planner.cast(*storage);
+  }
+  if (!is_arithmetic(from) && (storage || is_arithmetic(from.type))) {
+    planner.cast({is_arithmetic(from.type) ? from.type : Type::float32, from.encoding});
+    planner.finish_cast();
+  }
+  if (writes_yuv) {
+    const auto source = [](const plan::Binder& binder) { return binder.run().sources[0].format; };
+    return write_yuv(planner, to, written_yuv(planner.example(source)));
+  }
+  (void)planner.values();
 
   // What counts as opaque depends on the new format, so a new alpha comes last.
   const bool adds_alpha = channels_of(order) == 4 && planner.channels() < 4;
@@ -178,8 +195,10 @@ void Convert::lower(plan::Planner& planner) const {
   } else if (order != Order::unknown) {
     reorder(planner, order);
   }
+  if (storage && !is_arithmetic(storage->type)) return store_wide(planner, *storage, adds_alpha);
   if (storage) planner.store_as(storage->type, storage->encoding);
   if (adds_alpha) planner.add_opaque_alpha(order);
+  if (storage && storage->big_endian) planner.cast(*storage);
 }
 
 }  // namespace texloom::steps

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <cmath>
 
 #include "core/refuse.h"
@@ -13,21 +15,30 @@ std::int64_t edge_at(Anchor anchor, std::int64_t spare) {
 }
 
 std::vector<plan::Region> regions_of(const Crop& crop, const plan::Binder& binder) {
-  const auto [width, height, x, y, anchor] = CropOptions(crop);
+  const int rank = std::max(binder.layout().spatial_rank(), 2);
+  const auto text = [&](const plan::Int3& size) {
+    return fmt::format("{}",
+                       fmt::join(std::span(size).first(crop.depth || crop.z ? rank : 2), "x"));
+  };
+  const std::array edges = {crop.x, crop.y, crop.z};
   std::vector<plan::Region> regions;
   for (const plan::Int3& size : binder.sizes()) {
-    const plan::Int3 kept = binder.named_size(size, width, height, std::nullopt);
-    if (width > size[0] || height > size[1]) {
-      refuse("crop", "the rectangle must fit in the {}x{} image, got {}x{}", size[0], size[1],
-             width, height);
+    plan::Region& region = regions.emplace_back();
+    region.size = binder.named_size(size, crop.width, crop.height, crop.depth);
+    bool lies_inside = true;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      const std::int64_t spare = size[axis] - region.size[axis];
+      if (spare < 0) {
+        refuse("crop", "the rectangle must fit in the {} image, got {}", text(size),
+               text(region.size));
+      }
+      region.origin[axis] = edges[axis].value_or(edge_at(crop.anchor, spare));
+      lies_inside = lies_inside && region.origin[axis] <= spare;
     }
-    const std::int64_t left = x.value_or(edge_at(anchor, size[0] - width));
-    const std::int64_t top = y.value_or(edge_at(anchor, size[1] - height));
-    if (left + width > size[0] || top + height > size[1]) {
-      refuse("crop", "the rectangle must lie inside the {}x{} image, got {}x{} at x={}, y={}",
-             size[0], size[1], width, height, left, top);
-    }
-    regions.push_back({{left, top, 0}, kept});
+    if (lies_inside) continue;
+    refuse("crop", "the rectangle must lie inside the {} image, got {} at x={}, y={}{}", text(size),
+           text(region.size), region.origin[0], region.origin[1],
+           crop.z ? fmt::format(", z={}", *crop.z) : "");
   }
   return regions;
 }
@@ -37,12 +48,14 @@ std::vector<plan::Region> regions_of(const Crop& crop, const plan::Binder& binde
 Declaration Crop::declare() {
   constexpr Range edge{0, max_axis_length};
   return {"crop",
-          "Keep a rectangle",
+          "Keep a rectangle, or a box of a volume",
           {changing({"width", &width, "the width to keep", length, Need::required}),
            changing({"height", &height, "the height to keep", length, Need::required}),
            changing({"x", &x, "the left edge; by anchor if omitted", edge}),
            changing({"y", &y, "the top edge; by anchor if omitted", edge}),
-           {"anchor", &anchor, "where the rectangle lies; center rounds to even, and floor down"}},
+           {"anchor", &anchor, "where the rectangle lies; center rounds to even, and floor down"},
+           changing({"depth", &depth, "the depth to keep; all if omitted", length}),
+           changing({"z", &z, "the front edge; by anchor if omitted", edge})},
           Place::composes};
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <string>
 
 #include "core/names.h"
@@ -33,6 +34,12 @@ constexpr auto functions = std::to_array<Function>({
     {"log", 1, [](const Values& v) { return log(v[0]); }},
     {"pow", 2, [](const Values& v) { return pow(v[0], v[1]); }},
     {"mix", 3, [](const Values& v) { return fma(v[1], v[2], v[0] * (1 - v[2])); }},
+    {"log2", 1, [](const Values& v) { return log2(v[0]); }},
+    {"log10", 1, [](const Values& v) { return log10(v[0]); }},
+    {"sin", 1, [](const Values& v) { return sin(v[0]); }},
+    {"cos", 1, [](const Values& v) { return cos(v[0]); }},
+    {"atan2", 2, [](const Values& v) { return atan2(v[0], v[1]); }},
+    {"isnan", 1, [](const Values& v) { return !equal(v[0], v[0]); }},
 });
 
 struct Operator {
@@ -147,8 +154,23 @@ class Parser {
     const std::string_view name = leading_word(rest_);
     advance(name.size());
     if (accept("(")) return call(name, start);
-    if (const std::optional<Value> value = variables_(name, entry_)) return *value;
-    fault(fmt::format("expected c, r, g, b, a, x, y, z or a parameter, got '{:.60}'", name), start);
+    const std::optional<int> index = accept("[") ? std::optional(channel_index()) : std::nullopt;
+    if (const std::optional<Value> value = variables_(name, entry_, index)) return *value;
+    if (name == "nan" && !index) return std::numeric_limits<double>::quiet_NaN();
+    fault(fmt::format("expected c, r, g, b, a, x, y, z, a kept image or a parameter, got '{:.60}'",
+                      name),
+          start);
+  }
+
+  int channel_index() {
+    int index = 0;
+    const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), index);
+    if (error != std::errc() || index < 0 || index >= ir::Texel::own_plane) {
+      unexpected("the number of a channel, from 0");
+    }
+    advance(static_cast<std::size_t>(end - rest_.data()));
+    expect("]");
+    return index;
   }
 
   Value call(std::string_view name, std::string_view start) {

@@ -8,7 +8,8 @@ Declaration ChangeLayout::declare() {
   return {"layout",
           "Order the output's axes",
           {{"order", &order, "letters of n, d, h, w and c, such as chw; or slices4", finite,
-            Need::positional}}};
+            Need::positional}},
+          Place::orders_axes};
 }
 
 void ChangeLayout::check() const { (void)Layout(order); }

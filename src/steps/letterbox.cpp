@@ -40,7 +40,8 @@ Declaration Letterbox::declare() {
        {"fill", &fill, "the padding; 114, or 114/255 for normalised values", any_number}},
       Place::composes}
       .plus(resizing_options(*this))
-      .plus({{"anchor", &anchor, "where the image lies", up_to(Anchor::center)}});
+      .plus({{"anchor", &anchor, "where the image lies", up_to(Anchor::center)},
+             premultiply_option(premultiply)});
 }
 
 void Letterbox::check() const { Resizing::of("letterbox", *this).check(); }

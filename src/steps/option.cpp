@@ -32,6 +32,7 @@ constexpr OptionKind kind_of() {
   if (std::is_same_v<T, std::vector<Camera>>) return OptionKind::cameras;
   if (std::is_same_v<T, Array>) return OptionKind::array;
   if (std::is_same_v<T, Flags>) return OptionKind::flags;
+  if (std::is_same_v<T, WindowFootprint>) return OptionKind::footprint;
   return std::is_enum_v<T> ? OptionKind::choice : OptionKind::parameters;
 }
 
@@ -41,6 +42,7 @@ OptionKind kind_of(const Option& option) {
 
 template <class Enum>
 Names choices_of(const Option& option) {
+  if (!option.range.choices.empty()) return option.range.choices;
   const Names all = names(Enum{});
   const bool is_limited = option.range.high < static_cast<double>(all.size());
   return is_limited ? all.first(static_cast<std::size_t>(option.range.high) + 1) : all;
@@ -69,6 +71,7 @@ class Accessor {
     if (array != nullptr && !array->parameter().empty() && !option_.takes_parameter) {
       mismatch("a Parameter");
     }
+    if (array != nullptr && !array->layout().empty()) mismatch("an image");
     if (option_.range.any) return;
     if (array != nullptr) list = &array->values();
     if (const auto* number = std::get_if<double>(&value)) check(*number);
@@ -93,6 +96,8 @@ class Accessor {
     } else if constexpr (std::is_same_v<T, Flags>) {
       const Array& array = value.array;
       return array.shape().empty() ? OptionValue(array.values()[0] != 0) : OptionValue(array);
+    } else if constexpr (std::is_same_v<T, WindowFootprint>) {
+      return std::visit([](const auto& held) { return OptionValue(held); }, value);
     } else if constexpr (std::is_same_v<T, Arrays>) {
       Parameters numbers;
       for (const auto& [name, array] : value) {
@@ -119,7 +124,13 @@ class Accessor {
     } else if constexpr (std::is_same_v<T, Numbers>) {
       return number != nullptr ? Numbers(*number) : Numbers(as<std::vector<double>>(value));
     } else if constexpr (std::is_same_v<T, Array>) {
+      if (const auto* list = std::get_if<std::vector<double>>(&value)) {
+        return Array({std::ssize(*list)}, *list);
+      }
       return number != nullptr ? Array(*number) : as<Array>(value);
+    } else if constexpr (std::is_same_v<T, WindowFootprint>) {
+      const auto* name = std::get_if<std::string>(&value);
+      return name != nullptr ? T(lower_case(*name)) : T(as<Array>(value));
     } else if constexpr (std::is_same_v<T, Flags>) {
       return std::holds_alternative<Array>(value) ? Flags(as<Array>(value)) : as<bool>(value);
     } else if constexpr (std::is_same_v<T, Arrays>) {
@@ -131,7 +142,8 @@ class Accessor {
       return cameras[0];
     } else if constexpr (std::is_enum_v<T>) {
       const Names choices = choices_of<T>(option_);
-      return static_cast<T>(choose(step_, option_.name, choices, as<std::string>(value)));
+      const std::size_t index = choose(step_, option_.name, choices, as<std::string>(value));
+      return choose<T>(step_, option_.name, choices[index]);
     } else {
       return as<T>(value);
     }
@@ -151,7 +163,7 @@ class Accessor {
   }
 
   void check(double number) const {
-    const auto [low, high, any] = option_.range;
+    const auto [low, high, any, choices] = option_.range;
     const bool is_whole = kind_of(option_) == OptionKind::integer;
     if (number >= low && number <= high && (!is_whole || number == std::floor(number))) return;
     std::string expected = "finite";
@@ -188,7 +200,8 @@ bool same(const std::vector<double>& a, const std::vector<double>& b) {
 }
 
 bool same(const Array& a, const Array& b) {
-  return a.shape() == b.shape() && a.parameter() == b.parameter() && same(a.values(), b.values());
+  return a.shape() == b.shape() && a.parameter() == b.parameter() && a.layout() == b.layout() &&
+         a.order() == b.order() && same(a.values(), b.values());
 }
 
 template <class T>
@@ -300,7 +313,12 @@ bool same_form(const OptionValue& a, const OptionValue& b) {
       return value.parameter() == other.parameter();
     } else if constexpr (std::is_same_v<T, Parameters> || std::is_same_v<T, Arrays>) {
       return std::ranges::equal(value, other, [](const auto& x, const auto& y) {
-        return x.first == y.first && Array(x.second).parameter() == Array(y.second).parameter();
+        const Array first(x.second);
+        const Array second(y.second);
+        // A plan holds its images.
+        const bool are_numbers = first.layout().empty() && second.layout().empty();
+        return x.first == y.first &&
+               (are_numbers ? first.parameter() == second.parameter() : same(first, second));
       });
     }
     return true;
@@ -323,7 +341,8 @@ std::string_view describe(OptionKind kind) {
                                 "a camera or a list of cameras",
                                 "an array of numbers",
                                 "named numbers",
-                                "true or false, or one such for each image"};
+                                "true or false, or one such for each image",
+                                "disk, or an array of true and false"};
   return kinds.at(static_cast<std::size_t>(kind));
 }
 

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -24,7 +25,7 @@ using Field =
                  Border*, Align*, Units*, std::optional<Like>*, Precision*, std::optional<Camera>*,
                  std::vector<Camera>*, Array*, std::optional<Array>*, Arrays*, bool*, Flags*,
                  Anchor*, std::optional<Yuv::Matrix>*, std::optional<Yuv::Range>*,
-                 std::optional<Yuv::Chroma>*>;
+                 std::optional<Yuv::Chroma>*, Reduce*, double*, std::optional<WindowFootprint>*>;
 
 /// What each number of an option may be. For a choice, `high` is the last enumerator allowed.
 struct Range {
@@ -32,6 +33,8 @@ struct Range {
   double high = std::numeric_limits<double>::max();
   /// Whether infinities and NaN are allowed, too.
   bool any = false;
+  /// For a choice, those allowed if they are not the first few.
+  std::span<const std::string_view> choices;
 };
 
 inline constexpr Range finite{};
@@ -67,12 +70,14 @@ inline Option or_parameter(Option option) {
   return option;
 }
 
-/// How a step stands to those around it.
+/// How a step stands to those around it. From `converts` on, it takes either byte order.
 enum class Place : std::uint8_t {
   apart,
   composes,        ///< It may become a part of the coordinates of a lookup before it.
   precedes_boxes,  ///< It needs the whole frame, so a run's boxes are cut from its result.
-  last,            ///< No step may follow it.
+  converts,
+  orders_axes,  ///< It changes no sample, so it fits in any pass.
+  last,         ///< No step may follow it.
 };
 
 /// A step's options, bound to the members of one object.

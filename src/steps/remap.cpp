@@ -44,7 +44,8 @@ Declaration Remap::declare() {
       "Sample at a map of source positions",
       {or_parameter({"points", &points, "a source position (x, y) for each output pixel",
                      any_number, Need::positional})}}
-      .plus(sampler_options(*this));
+      .plus(sampler_options(*this))
+      .plus({premultiply_option(premultiply)});
 }
 
 void Remap::check() const {
@@ -61,16 +62,17 @@ void Remap::lower(plan::Planner& planner) const {
     planner.take_list(list.argument = "@" + points.parameter());
   }
 
-  const Sampler sampler = Sampler::of("remap", *this);
-  plan::Lookup lookup = planner.enter_look_up(sampler.lookup(planner));
-  lookup.gather.points = 0;
-  lookup.lists = {list};
-  lookup.coordinates = [positions = sampler.listed_positions(planner, list.texture.format.type)](
-                           const plan::Channels&) { return positions; };
-  planner.bind(
-      [](plan::Binder& binder) { binder.set_list(rule(map_of)(binder).extent, binder.batch()); });
-  planner.look_up(std::move(lookup), rule(remapped_sizes), {},
-                  fmt::format("map, {} units", name_of(units)));
+  Sampler::of("remap", *this).lower(planner, [&](const Sampler& sampler) {
+    plan::Lookup lookup = planner.enter_look_up(sampler.lookup(planner));
+    lookup.gather.points = 0;
+    lookup.lists = {list};
+    lookup.coordinates = [positions = sampler.listed_positions(planner, list.texture.format.type)](
+                             const plan::Channels&) { return positions; };
+    planner.bind(
+        [](plan::Binder& binder) { binder.set_list(rule(map_of)(binder).extent, binder.batch()); });
+    planner.look_up(std::move(lookup), rule(remapped_sizes), {},
+                    fmt::format("map, {} units", name_of(units)));
+  });
 }
 
 }  // namespace texloom::steps

@@ -78,7 +78,9 @@ Declaration Resize::declare() {
       .plus(resizing_options(*this))
       .plus({changing({"longer", &longer,
                        "the new length of the longer side; with shorter, its cap", length}),
-             changing({"multiple", &multiple, "what each new length is rounded to", length})});
+             changing({"multiple", &multiple, "what each new length is rounded to", length}),
+             {"ignore", &ignore, "a value, such as 0 or nan, that is never blended", any_number},
+             premultiply_option(premultiply)});
 }
 
 void Resize::check() const {

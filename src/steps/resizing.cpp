@@ -61,6 +61,14 @@ void check_axis(const Resizing& r, std::int64_t n, std::int64_t m) {
 void Resizing::check() const {
   if (like) check_like(*this, *like);
   check_cubic_a(step, filter, cubic_a, like, default_cubic_a(*this));
+  check_weighting(step, premultiply, ignore);
+  if (filter == Filter::spline && antialias == true) {
+    refuse(step, "filter spline does not antialias; put blur before it");
+  }
+  if (ignore && filter != Filter::nearest && filter != Filter::linear && filter != Filter::area) {
+    refuse(step, "ignore needs filter nearest, linear or area, got {}", name_of(filter));
+  }
+  if (ignore && like) refuse(step, "give like or ignore, got both");
 }
 
 void Resizing::lower(plan::Planner& planner, plan::Resizes resizes, int factor) const {
@@ -79,14 +87,26 @@ void Resizing::lower(plan::Planner& planner, plan::Resizes resizes, int factor) 
   const bool is_checked = (like == Like::opencv && filter == Filter::area) ||
                           (like == Like::torch && filter != Filter::nearest && !antialias);
   resizes.is_stated = resizes.is_stated && !is_checked;
-  planner.resize({filter,
-                  antialiases(*this),
-                  align,
-                  cubic_a.value_or(default_cubic_a(*this)),
-                  like,
-                  {},
-                  factor},
-                 resizes);
+
+  plan::Resampling resampling{
+      filter, antialiases(*this), align, cubic_a.value_or(default_cubic_a(*this)), like, {},
+      factor};
+  const Filtering resize = [&](const Numbers& fill) {
+    plan::Resizes filled = resizes;
+    filled.fill = fill;
+    planner.resize(resampling, filled);
+  };
+  if (filter == Filter::nearest) return resize(resizes.fill);
+  if (ignore && (filter == Filter::area || resampling.antialias)) {
+    const Align nearest_align = filter == Filter::area ? Align::center : align;
+    return filter_around_holes(planner, *ignore, resizes.fill, resize, [&](const Numbers&) {
+      planner.resize({.filter = Filter::nearest, .align = nearest_align}, resizes);
+    });
+  }
+  resampling.ignore = ignore;
+  const bool weighs_alpha = premultiply && !planner.is_pillow_rgba(resampling);
+  filter_by_alpha(planner, step, weighs_alpha, resizes.fill, resize);
+  if (weighs_alpha && like) planner.store_as(planner.format().type, planner.format().encoding);
 }
 
 }  // namespace texloom::steps

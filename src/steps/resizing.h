@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "steps/filtering.h"
+#include "steps/weighting.h"
 
 namespace texloom::steps {
 
@@ -26,10 +27,14 @@ struct Resizing {
   Align align = Align::center;
   std::optional<double> cubic_a;
   std::optional<Like> like;
+  bool premultiply = false;
+  std::optional<double> ignore;
 
   template <class Options>
   static Resizing of(std::string_view step, const Options& o) {
-    return {step, o.filter, o.antialias, o.align, o.cubic_a, o.like};
+    Resizing resizing{step, o.filter, o.antialias, o.align, o.cubic_a, o.like, o.premultiply};
+    if constexpr (requires { o.ignore; }) resizing.ignore = o.ignore;
+    return resizing;
   }
 
   void check() const;

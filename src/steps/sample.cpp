@@ -161,7 +161,7 @@ void read_points(plan::Planner& planner, const Sampler& sampler, const std::opti
 
 Declaration Sample::declare() {
   return Declaration{"sample", "Sample at a list of points", sampler_options(*this)}.plus(
-      {layer_option(layer)});
+      {layer_option(layer), premultiply_option(premultiply)});
 }
 
 void Sample::check() const {
@@ -170,7 +170,9 @@ void Sample::check() const {
 }
 
 void Sample::lower(plan::Planner& planner) const {
-  read_points(planner, Sampler::of("sample", *this), layer, /*integer=*/false);
+  Sampler::of("sample", *this).lower(planner, [&](const Sampler& sampler) {
+    read_points(planner, sampler, layer, /*integer=*/false);
+  });
 }
 
 Declaration Fetch::declare() {

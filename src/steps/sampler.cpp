@@ -25,10 +25,21 @@ plan::AxisMap to_index(Units units, double n) {
 }  // namespace
 
 void Sampler::check() const {
-  if (ignore && filter == Filter::cubic) {
-    refuse(step, "ignore needs filter nearest or linear, got cubic");
+  if (ignore && filter != Filter::nearest && filter != Filter::linear) {
+    refuse(step, "ignore needs filter nearest or linear, got {}", name_of(filter));
   }
+  if (like && filter == Filter::spline)
+    refuse(step, "like {} has no filter spline", name_of(*like));
+  check_weighting(step, premultiply, ignore);
   check_cubic_a(step, filter, cubic_a, like, sharp_cubic_a);
+}
+
+void Sampler::lower(plan::Planner& planner, const std::function<void(const Sampler&)>& add) const {
+  filter_by_alpha(planner, step, premultiply, fill, [&](const Numbers& its_fill) {
+    Sampler plain = *this;
+    plain.fill = its_fill;
+    add(plain);
+  });
 }
 
 plan::Lookup Sampler::lookup(const plan::Planner& planner) const {

@@ -26,6 +26,10 @@ class Step {
   /// The indices of the options that differ from their defaults.
   std::vector<std::size_t> changed_options() const;
   virtual steps::Place place() const = 0;
+  /// Whether each plane of YUV could go through it by itself.
+  virtual bool only_moves_pixels() const = 0;
+  /// Refuses a step that cannot follow those.
+  virtual void check_after(std::span<const std::shared_ptr<const Step>> earlier) const = 0;
   /// Whether one plan serves both.
   virtual bool has_structure_of(const Step& other) const = 0;
   virtual std::uint64_t hash() const = 0;

@@ -54,6 +54,23 @@ class CheckedStep final : public detail::Step {
   const OptionValues& options() const override { return values_; }
   Place place() const override { return place_; }
 
+  bool only_moves_pixels() const override {
+    return std::visit(
+        [](const auto& step) {
+          if constexpr (requires { step.only_moves_pixels(); }) return step.only_moves_pixels();
+          return false;
+        },
+        settings_);
+  }
+
+  void check_after(std::span<const detail::SharedStep> earlier) const override {
+    std::visit(
+        [&](const auto& step) {
+          if constexpr (requires { step.check_after(earlier); }) step.check_after(earlier);
+        },
+        settings_);
+  }
+
   bool has_structure_of(const Step& other) const override {
     if (&info() != &other.info()) return false;
     for (std::size_t i = 0; this != &other && i < values_.size(); ++i) {

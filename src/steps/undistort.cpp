@@ -160,42 +160,16 @@ std::string label_of(const std::vector<Camera>& cameras) {
   return label;
 }
 
-}  // namespace
-
-Declaration Undistort::declare() {
-  return Declaration{"undistort",
-                     "Remove a lens's distortion, or show the frame as another camera would",
-                     {changing({"camera", &cameras, "the calibration", finite, Need::positional}),
-                      changing({"target", &target, "the camera of the output, of any model"}),
-                      changing({"alpha",
-                                &alpha,
-                                "frame the output, from 0 (valid pixels only) to 1 (all pixels)",
-                                {0, 1}})},
-                     Place::precedes_boxes}
-      .plus(sampler_options(*this))
-      .plus({changing(or_parameter({"rotation", &rotation, "a 3x3 matrix that turns the view"}))});
-}
-
-void Undistort::check() const {
-  if (target && alpha) refuse("undistort", "give target or alpha, got both");
-  if (rotation && !takes_rotation(*this)) {
-    check_rotation_shape(rotation->shape());
-    checked_rotations(rotation->values());
-  }
-  Sampler::of("undistort", *this).check();
-}
-
-void Undistort::lower(plan::Planner& planner) const {
-  planner.require_rank(2);
-  if (rotation) require_array("undistort", *rotation, planner);
-  plan::Lookup lookup = Sampler::of("undistort", *this).lookup(planner);
+void add_lens(const Undistort& step, const Sampler& sampler, plan::Planner& planner) {
+  const std::optional<Array>& rotation = step.rotation;
+  plan::Lookup lookup = sampler.lookup(planner);
   const auto [has_cameras, has_rotations] = planner.classify(rule(axes_of));
   const Lenses lenses;
   const auto traced = [lenses](const plan::Binder& binder) { return lens_step(lenses, binder); };
   const auto is_identity = [lenses](const plan::Binder& binder) {
     return std::ranges::all_of(*lenses(binder), &camera::Undistortion::is_identity);
   };
-  if (!has_rotations && !takes_rotation(*this) && planner.classify(is_identity)) {
+  if (!has_rotations && !takes_rotation(step) && planner.classify(is_identity)) {
     planner.skip_look_up(traced);
     return;
   }
@@ -208,7 +182,7 @@ void Undistort::lower(plan::Planner& planner) const {
   camera::RecordedNumbers numbers;
   numbers.source = planner.numbers(
       {.columns = camera::number_count,
-       .by_image = planner.sizes_vary() || (has_rotations && !takes_rotation(*this))},
+       .by_image = planner.sizes_vary() || (has_rotations && !takes_rotation(step))},
       [lenses](const plan::Binder& binder) { return camera::numbers_of(*lenses(binder)); });
   if (planner.options().names_lenses && !has_cameras && !has_rotations) {
     numbers.source = camera::named_numbers(form, numbers.source, plan::lens_prefix);
@@ -219,7 +193,7 @@ void Undistort::lower(plan::Planner& planner) const {
           return camera::target_numbers_of(lenses(binder)->front());
         });
   }
-  if (rotation && takes_rotation(*this)) {
+  if (rotation && takes_rotation(step)) {
     const Shape shape = planner.example(rule(rotation_entries)).shape;
     numbers.rotation =
         planner.numbers(series_of(*rotation, shape, 2, planner), rule(rotation_rows));
@@ -235,7 +209,41 @@ void Undistort::lower(plan::Planner& planner) const {
   planner.look_up(
       std::move(lookup),
       [lenses](const plan::Binder& binder) { return target_sizes(*lenses(binder)); }, traced,
-      label_of(cameras));
+      label_of(step.cameras));
+}
+
+}  // namespace
+
+Declaration Undistort::declare() {
+  return Declaration{"undistort",
+                     "Remove a lens's distortion, or show the frame as another camera would",
+                     {changing({"camera", &cameras, "the calibration", finite, Need::positional}),
+                      changing({"target", &target, "the camera of the output, of any model"}),
+                      changing({"alpha",
+                                &alpha,
+                                "frame the output, from 0 (valid pixels only) to 1 (all pixels)",
+                                {0, 1}})},
+                     Place::precedes_boxes}
+      .plus(sampler_options(*this))
+      .plus({changing(or_parameter({"rotation", &rotation, "a 3x3 matrix that turns the view"})),
+             premultiply_option(premultiply)});
+}
+
+void Undistort::check() const {
+  if (target && alpha) refuse("undistort", "give target or alpha, got both");
+  if (rotation && !takes_rotation(*this)) {
+    check_rotation_shape(rotation->shape());
+    checked_rotations(rotation->values());
+  }
+  Sampler::of("undistort", *this).check();
+}
+
+void Undistort::lower(plan::Planner& planner) const {
+  planner.require_rank(2);
+  if (rotation) require_array("undistort", *rotation, planner);
+  Sampler::of("undistort", *this).lower(planner, [&](const Sampler& sampler) {
+    add_lens(*this, sampler, planner);
+  });
 }
 
 }  // namespace texloom::steps

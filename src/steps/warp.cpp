@@ -33,11 +33,12 @@ struct MatrixForm {
 MatrixForm matrix_form(const Shape& shape) {
   const bool has_axis = shape.size() == 3;
   const Shape entry(shape.begin() + (has_axis ? 1 : 0), shape.end());
-  if (entry != Shape{2, 3} && entry != Shape{3, 3} && entry != Shape{3, 4}) {
-    refuse(
-        "warp",
-        "matrix must have the shape (2, 3), (3, 3) or (3, 4), or one such for each image, got {}",
-        shape_text(shape));
+  if (entry != Shape{2, 3} && entry != Shape{3, 3} && entry != Shape{3, 4} &&
+      entry != Shape{4, 4}) {
+    refuse("warp",
+           "matrix must have the shape (2, 3), (3, 3), (3, 4) or (4, 4), or one such for each "
+           "image, got {}",
+           shape_text(shape));
   }
   return {has_axis, entry[0], entry[1]};
 }
@@ -61,10 +62,12 @@ std::int64_t matrix_count(const Warp& warp, const plan::Binder& binder) {
 std::vector<double> matrices_of(const Warp& warp, const plan::Binder& binder) {
   const plan::Entries entries = binder.entries(warp.matrix);
   std::vector<double> all = rows_of(entries);
+  const auto side = static_cast<std::size_t>(entries.shape.back());
   const bool is_square = entries.shape.back() == entries.shape.end()[-2];
-  for (std::size_t start = 0; is_square && start < all.size(); start += 9) {
-    const std::span m(&all[start], 9);
-    const double largest = std::max({abs(m[6]), abs(m[7]), abs(m[8])});
+  for (std::size_t start = 0; is_square && start < all.size(); start += side * side) {
+    const std::span m(&all[start], side * side);
+    double largest = 0;
+    for (const double entry : m.last(side)) largest = std::max(largest, abs(entry));
     if (largest == 0 || !std::isfinite(largest)) continue;
     for (double& entry : m) entry = std::ldexp(entry, -std::ilogb(largest));
   }
@@ -159,11 +162,13 @@ struct Mapping {
   }
 
   plan::Channels operator()(const plan::Channels& at) const {
-    if (rank == 3) return {row(0, at), row(1, at), row(2, at)};
-    if (!least_w) return {row(0, at), row(1, at)};
-    const Value w = row(2, at);
+    plan::Channels positions;
+    for (int axis = 0; axis < rank; ++axis) positions.push_back(row(axis, at));
+    if (!least_w) return positions;
+    const Value w = row(rank, at);
     const Value reciprocal = select(w > *least_w, 1 / w, Value(camera::nan));
-    return {row(0, at) * reciprocal, row(1, at) * reciprocal};
+    for (Value& position : positions) position = position * reciprocal;
+    return positions;
   }
 
   /// How many samples a pixel at `at` needs along an axis: the length of one step in the source.
@@ -183,12 +188,15 @@ Mapping record_mapping(const Warp& warp, const MatrixForm& form, plan::Planner& 
   const plan::Series series = series_of(warp.matrix, shape, 2, planner);
   Mapping mapping{planner.numbers(series, rule(matrices_of)), form.rank()};
   const plan::Channels& m = mapping.m;
-  const auto is = [&](int index, double value) {
-    return m[index]->is_known() && m[index]->number.is(value);
+  const auto is_affine = [&] {
+    const std::span last_row = std::span(m).last(form.columns);
+    return std::ranges::all_of(last_row, [&](const Value& entry) {
+      return entry->is_known() && entry->number.is(&entry == &last_row.back() ? 1 : 0);
+    });
   };
-  if (!form.is_square() || (is(6, 0) && is(7, 0) && is(8, 1))) return mapping;
-
-  if (warp.like == Like::opencv) {
+  if (!form.is_square() || is_affine()) return mapping;
+  // A volume has no camera to be behind.
+  if (warp.like == Like::opencv || form.rank() == 3) {
     mapping.least_w = ir::parameter(-camera::infinity);
   } else if (series.argument.empty()) {
     const auto least_ws = [](const plan::Binder& binder) {
@@ -203,40 +211,19 @@ Mapping record_mapping(const Warp& warp, const MatrixForm& form, plan::Planner& 
   return mapping;
 }
 
-}  // namespace
-
-Declaration Warp::declare() {
-  return Declaration{
-      "warp",
-      "Sample where a matrix sends each output position",
-      {changing(or_parameter({"matrix", &matrix, "from output to source positions: 2x3, 3x3 or 3x4",
-                              finite, Need::positional})),
-       changing({"width", &width, "the output's width; the source's if omitted", length}),
-       changing({"height", &height, "the output's height; the source's if omitted", length}),
-       changing({"depth", &depth, "the output's depth; the source's if omitted", length})}}
-      .plus(sampler_options(*this))
-      .plus({{"antialias", &antialias, "take the mean of several samples when shrinking"}});
-}
-
-void Warp::check() const {
-  if (matrix.parameter().empty()) matrix_form(matrix.shape());
-  if (antialias && ignore) refuse("warp", "give antialias or ignore, got both");
-  Sampler::of("warp", *this).check();
-}
-
-void Warp::lower(plan::Planner& planner) const {
-  require_array("warp", matrix, planner);
+void add_warp(const Warp& warp, const Sampler& sampler, plan::Planner& planner) {
+  const bool antialias = warp.antialias;
   const MatrixForm form = planner.classify(rule(form_in_run));
-  if (antialias && form.rank() != 2) refuse("warp", "antialias needs a 2D matrix, got one of 3x4");
+  if (antialias && form.rank() != 2)
+    refuse("warp", "antialias needs a 2D matrix, got one of {}x4", form.rows);
 
-  const Sampler sampler = Sampler::of("warp", *this);
   plan::Lookup lookup = sampler.lookup(planner);
   lookup.samples.resize(antialias ? 2 : 0);
   lookup = planner.enter_look_up(std::move(lookup));
   if (form.has_axis) planner.spread("matrix", rule(matrix_count), true);
-  const Mapping mapping = record_mapping(*this, form, planner);
+  const Mapping mapping = record_mapping(warp, form, planner);
 
-  lookup.composes = !like && !antialias;
+  lookup.composes = !warp.like && !antialias;
   lookup.coordinates = [mapping, sampler, is_sampled = antialias](plan::Channels at) {
     for (int axis = 0; is_sampled && axis < 2; ++axis) at[axis] = at[axis] + ir::input(axis);
     plan::Channels positions = mapping(at);
@@ -252,6 +239,36 @@ void Warp::lower(plan::Planner& planner) const {
   planner.look_up(std::move(lookup), rule(warped_sizes),
                   form.rank() == 2 ? plan::Rule<plan::TraceStep>(rule(warp_step)) : nullptr,
                   mapping.least_w ? "perspective" : "affine");
+}
+
+}  // namespace
+
+Declaration Warp::declare() {
+  return Declaration{
+      "warp",
+      "Sample where a matrix sends each output position",
+      {changing(
+           or_parameter({"matrix", &matrix, "from output to source positions: 2x3, 3x3, 3x4 or 4x4",
+                         finite, Need::positional})),
+       changing({"width", &width, "the output's width; the source's if omitted", length}),
+       changing({"height", &height, "the output's height; the source's if omitted", length}),
+       changing({"depth", &depth, "the output's depth; the source's if omitted", length})}}
+      .plus(sampler_options(*this))
+      .plus({{"antialias", &antialias, "take the mean of several samples when shrinking"},
+             premultiply_option(premultiply)});
+}
+
+void Warp::check() const {
+  if (matrix.parameter().empty()) matrix_form(matrix.shape());
+  if (antialias && ignore) refuse("warp", "give antialias or ignore, got both");
+  Sampler::of("warp", *this).check();
+}
+
+void Warp::lower(plan::Planner& planner) const {
+  require_array("warp", matrix, planner);
+  Sampler::of("warp", *this).lower(planner, [&](const Sampler& sampler) {
+    add_warp(*this, sampler, planner);
+  });
 }
 
 }  // namespace texloom::steps

@@ -14,7 +14,8 @@ int main(int argc, char** argv) {
   std::ofstream file(argv[1]);
   for (const auto& [width, height, depth] : median::cpu_networks) {
     const median::Network network =
-        median::make_network(static_cast<int>(width * depth), static_cast<int>(height));
+        median::make_network(static_cast<int>(width * depth), static_cast<int>(height),
+                             static_cast<int>(width * height * depth / 2));
     file << fmt::format(
         "template <>\nstruct Compiled<{}, {}, {}> {{\nstatic constexpr int run = {};\n"
         "template <class Strip>\nstatic HWY_INLINE void select(Strip strip, int count) {{\n"

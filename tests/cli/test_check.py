@@ -12,6 +12,7 @@ import pytest
 DRIVERS = Path(__file__).parent / "drivers"
 SOURCE = Path(__file__).resolve().parents[2] / "src"
 SHAPES = {"upsample": "resize", "undistort": "gather", "warp": "gather", "sample": "gather"}
+SHAPES |= {"minimum": "median", "percentile": "median", "downsample": "block_reducer"}
 FULL = os.environ.get("TEXLOOM_TEST_DEPTH") == "full"
 
 
@@ -79,7 +80,8 @@ def test_the_cpu_passes_with_each_of_its_methods(texloom):
     )
     lists = re.findall(r"Method (\w+)_methods\[\] = (.*?)};", methods_of("cpu"), re.DOTALL)
     listed = {(shape, name) for shape, text in lists for name in re.findall(r'"(.+?)"', text)}
-    assert methods_run(report, r",.*") == listed
+    # It is chosen by the strides of each run, so no plan names it.
+    assert methods_run(report, r",.*") == listed - {("point", "reordering")}
 
 
 def test_every_device_is_checked_unless_one_is_named(texloom, device_names):
@@ -100,6 +102,7 @@ def test_no_family_passes_if_kernels_do_nothing_and_each_method_has_one(texloom,
     assert (result.returncode, verdicts(result.stdout)) == (1, {"WRONG"})
     # A kind of method has variants for its weights and taps, and for the length of its runs.
     kinds = methods_run(result.stdout, r"\d+|,? with integer weights|, computed taps")
+    kinds = {(shape, method) for shape, method in kinds if shape != "cast"}
     assert len(kinds) == methods_of("gpu").count('.cl",'), sorted(kinds)
 
 

@@ -1,4 +1,4 @@
-// median.
+// median, minimum, maximum and percentile.
 
 #include <gmock/gmock.h>
 
@@ -116,6 +116,40 @@ MATRIX(MedianRules) {
   return median_case(source, Pipeline().median(options), shape, row);
 }
 
+MATRIX(RankFilters) {
+  using enum MedianKind;
+  MedianShape shape =
+      any_median_shape(row.among({row.any({common, small}), medium, large, volume}), row);
+  const char step = row.among({'<', '>', '%'});
+  const Type type = any_median_type(row.among({1, 2, 4}), row);
+  const char footprint = row.among({' ', 'd', 'a'});
+  Input source = any_source(row, sometimes_normalised(type, row), row.any({1, 1, 3, 4, 5}),
+                            row.one_in(3), shape.rank);
+  if (footprint == 'd') shape = {shape.rank, shape.width | 1, shape.height | 1, shape.depth | 1};
+  RankOptions options = shape.options();
+  if (footprint == 'd') options.footprint = "disk";
+  if (footprint == 'a') {
+    const std::vector lengths{shape.depth, shape.height, shape.width};
+    std::vector<double> flags(shape.depth * shape.height * shape.width);
+    for (double& flag : flags) flag = row.one_in(3) ? 0 : 1;
+    flags[row.integer(0, std::ssize(flags) - 1)] = 1;
+    options = {.footprint = Array({lengths.end() - shape.rank, lengths.end()}, flags)};
+  }
+  options.border = row.any(borders);
+  options.fill = any_fill(source.description, row);
+  if (row.one_in(5)) options.ignore = 0;
+  if (row.one_in(5)) options.threshold = 40;
+  if (options.ignore) source.content = noise_with({0, -0.0, 1}, row.any({1, 3}));
+  if (type == Type::float32 && row.one_in(3)) source.content = noise_with({NAN, -0.0, 0}, 300);
+  const Pipeline start;
+  const double q = row.any({0.0, 10.0, 33.3, 75.0, 99.0, 100.0});
+  return median_case(source,
+                     step == '<'   ? start.minimum(options)
+                     : step == '>' ? start.maximum(options)
+                                   : start.percentile(q, options),
+                     shape, row);
+}
+
 MATRIX(MedianFused) {
   using enum MedianKind;
   const MedianShape shape = any_median_shape(row.among({common, row.any({medium, large})}), row);
@@ -187,6 +221,11 @@ DEVICE_TEST(Median, CoversImagesOfManyTiles) {
     const Content content = type == Type::float32 ? noise_with({NAN, -0.0}, 60'000) : noise;
     check({.source = {describe(type, "hwc", extent), content},
            .pipeline = Pipeline().median({.size = side}),
+           .pixels = 150'000 / side / side,
+           .fast_paths = true},
+          device);
+    check({.source = {describe(type, "hwc", extent), content},
+           .pipeline = Pipeline().minimum({.size = side}),
            .pixels = 150'000 / side / side,
            .fast_paths = true},
           device);

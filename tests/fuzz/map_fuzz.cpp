@@ -40,7 +40,9 @@ Result of_two(std::string_view name, float a, float b) {
 
 Result evaluate(const reference::Expression& node, const Variables& variables) {
   if (node.name.empty()) return static_cast<float>(node.number);
-  if (node.operands.empty()) return variables.at(node.name);
+  if (node.operands.empty()) {
+    return variables.contains(node.name) ? Result(variables.at(node.name)) : std::nullopt;
+  }
   std::vector<float> v;
   for (const reference::Expression& operand : node.operands) {
     const Result value = evaluate(operand, variables);

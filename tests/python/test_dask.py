@@ -10,6 +10,8 @@ import dask
 import dask.array as da
 import numpy as np
 import pytest
+import xarray
+import zarr
 from dask.distributed import Client
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
@@ -20,6 +22,8 @@ from texloom.dask import apply
 ROOT = Path(__file__).resolve().parents[2]
 PAGE = (ROOT / "docs" / "dask.md").read_text()
 P = tx.Pipeline()
+BORDERS = ["clamp", "constant", "repeat", "mirror", "mirror101"]
+FLAT = tx.Texture(np.arange(20 * 22, dtype=np.uint16).reshape(20, 22))
 CLUSTER = {
     "n_workers": 2,
     "threads_per_worker": 1,
@@ -54,6 +58,13 @@ def both(pipeline, array, chunks, scheduler="sync", **meaning):
         P.median(width=4, depth=3, ignore=0).upsample().median(border="mirror101"),
         P.map("c, x, z").median(size=3, border="repeat").layout("cdhw"),
         P.resize(scale=0.5, filter="nearest"),
+        P.minimum(size=5, footprint="disk").percentile(30, footprint=np.tri(2, 4)),
+        P.keep("raw").minimum(size=4).maximum(size=4, border="repeat").map("raw - c"),
+        P.map("c / 4").keep("part").downsample().upsample().keep("up").map("part - up"),
+        P.map("c - dark", dark=FLAT).median().map("c * dark", dark=FLAT),
+        P.downsample(factors=(4, 3, 5), reduce="mode").upsample(factors=(1, 2, 3)),
+        P.median().crop(width=15, height=9, depth=7, z=4).map("x + y + z").crop(width=8, height=8),
+        P.crop(width=9, height=12, x=8, anchor="floor").convert(">f8"),
     ],
     ids=repr,
 )
@@ -68,12 +79,68 @@ def test_random_medians(rng):
         window = dict(
             zip(["width", "height", "depth"], rng.integers(1, 12, 3).tolist(), strict=True)
         )
-        border = str(rng.choice(["clamp", "constant", "repeat", "mirror", "mirror101"]))
+        border = str(rng.choice(BORDERS))
         pipeline = P.median(**window | {"depth": min(window["depth"], 5)}, border=border)
         assert_array_equal(*both(pipeline, volume, rng.integers(3, 7, 3).tolist(), layout="dhw"))
 
 
-@pytest.mark.parametrize("filter", ["nearest", "linear", "cubic", "lanczos3", "area"])
+@pytest.mark.parametrize("border", BORDERS)
+def test_sums(rng, border):
+    volume = rng.random((9, 30, 33), np.float32)
+    pipeline = P.blur(sigma=(2, 0.7, 0), border=border).blur(size=4, border=border)
+    pipeline = pipeline.correlate(rng.random((2, 5)), border=border).crop(width=30, height=21)
+    assert_allclose(*both(pipeline, volume, (4, 7, 11), layout="dhw"), atol=1e-5)
+
+
+@pytest.mark.parametrize("border", BORDERS)
+@pytest.mark.parametrize("filter", ["linear", "cubic", "spline"])
+@pytest.mark.parametrize("shape", [(70, 90), (11, 50, 60)])
+def test_warps(rng, shape, filter, border):
+    rank = len(shape)
+    matrix = np.eye(rank + 1) + rng.normal(size=(rank + 1, rank + 1)) * 0.3
+    matrix[:, -1], matrix[-1, :-1] = [*rng.normal(size=rank) * 20, 1], rng.random(rank) / 1000
+    pipeline = P.warp(matrix, width=100, height=40, filter=filter, border=border, fill=3)
+    image = rng.random(shape, np.float32)
+    assert_allclose(*both(pipeline, image, 17, layout="dhw"[-rank:]), atol=3e-4)
+
+
+class Watched:
+    """An array of zeros that counts the samples that are read."""
+
+    shape, ndim, dtype, read = (1024, 2048, 2048), 3, np.dtype(np.uint16), 0
+
+    def __getitem__(self, slices):
+        part = np.broadcast_to(np.uint16(0), self.shape)[slices]
+        Watched.read += part.size
+        return part.copy()
+
+
+def test_a_part_of_a_deskewed_volume_reads_only_the_chunks_under_it():
+    Watched.read = 0
+    deskew = P.warp([[1, 0, -2, 0], [0, 1, 0, 0], [0, 0, 1, 0]], width=4094)
+    pipeline = deskew.crop(x=1400, y=140, z=520, width=8, height=8, depth=8)
+    result = apply(pipeline, da.from_array(Watched(), 128, name=False), layout="dhw")
+    assert result.compute(scheduler="sync").shape == (8, 8, 8)
+    assert Watched.read == 128**3
+
+
+@pytest.mark.parametrize("halve", [P.downsample(), P.resize(scale=0.5)], ids=repr)
+def test_halving_adds_one_task_for_each_chunk(halve):
+    volume = da.zeros((64, 64, 64), dtype=np.uint8, chunks=16)
+    assert len(apply(halve, volume, layout="dhw").dask) == 2 * len(volume.dask)
+
+
+def test_the_axes_of_zarr_and_xarray_say_the_layout(rng):
+    volume = rng.integers(0, 256, (6, 8, 4), np.uint8)
+    expected = P.median()(tx.Texture(volume, layout="dhw"))
+    stored = zarr.create_array({}, data=volume, chunks=(3, 4, 4), dimension_names=("z", "y", "x"))
+    labelled = xarray.DataArray(volume, dims=("Z", "Y", "X"))
+    for array in stored, labelled, labelled.chunk(4):
+        assert_array_equal(apply(P.median(), array).compute(scheduler="sync"), expected)
+    assert apply(P.median(), stored).chunksize == stored.chunks
+
+
+@pytest.mark.parametrize("filter", ["nearest", "linear", "cubic", "lanczos3", "area", "spline"])
 @pytest.mark.parametrize("align", ["center", "origin", "corners"])
 @pytest.mark.parametrize(("height", "width"), [(20, 96), (150, 16), (31, 47)])
 def test_resizes(rng, filter, align, height, width):
@@ -145,9 +212,9 @@ def test_a_volume_larger_than_the_workers_memory():
 @pytest.mark.parametrize(
     ("pipeline", "name"),
     [
-        (P.crop(width=2, height=2), "crop"),
         (P.letterbox(width=2, height=2), "letterbox"),
-        (P.median().warp([[1, 0, 0], [0, 1, 0]]), "warp"),
+        (P.warp([[1, 0, 0], [0, 1, 0]]).resize(scale=2), "composes with a warp"),
+        (P.warp([[1, 0, 0], [0, 1, 0], [-0.3, 0, 1]]), "horizon crosses its result"),
         (P.undistort(tx.Camera(fx=9, fy=9, cx=4, cy=4)), "undistort"),
         (P.sample(), "sample"),
         (P.layout("slices4"), "slices4"),

@@ -14,7 +14,10 @@ Array array_of(const TextureView& view) {
   for (std::int64_t i = 0; i < image.extent.samples(); ++i) {
     values.push_back(image.at(position_of(i, image.extent)).value);
   }
-  return {image.shape(), values};
+  if (!image.layout.has('n') && !image.layout.has('h')) return {image.shape(), values};
+  TextureDescription packed = image;
+  packed.layout = image.layout.has('n') ? "ndhwc" : "dhwc";
+  return Array(packed.shape(), values).as_image(packed.layout.axes());
 }
 
 /// Calls `visit(array, rank)` for each option that may have an axis of images. `rank` is that of
@@ -23,10 +26,14 @@ template <class Visit>
 void for_each_array(StepValues& step, const Visit& visit) {
   for (auto& [name, value] : step.options) {
     if (auto* array = std::get_if<Array>(&value); array != nullptr && name != "layer") {
-      visit(*array, step.name == "flip" ? 0 : step.name == "remap" ? 4 : 2);
+      const bool is_matrix = name == "matrix" || name == "rotation";
+      visit(*array, step.name == "flip" ? 0 : name == "sigma" ? 1 : is_matrix ? 2 : 4);
     }
     if (auto* arrays = std::get_if<Arrays>(&value)) {
-      for (auto& [key, array] : *arrays) visit(array, array.shape().size() == 2 ? 1 : 0);
+      for (auto& [key, array] : *arrays) {
+        const std::size_t axes = array.shape().size();
+        visit(array, array.layout().empty() ? axes == 2 : axes - array.layout().starts_with('n'));
+      }
     }
   }
 }
@@ -39,6 +46,10 @@ std::vector<StepValues> with_values(std::span<const StepValues> given, const Inp
       if (name.empty()) return;
       array = inputs.arrays.contains(name) ? array_of(inputs.arrays.at(name))
                                            : inputs.parameters.at(name);
+      const bool is_batch = inputs.frames[0].description().layout.has('n');
+      if (step.name == "blur" && is_batch && array.shape().size() == 1) {
+        array = Array({array.shape()[0], 1}, array.values());
+      }
     });
   }
   return steps;
@@ -59,7 +70,8 @@ void keep_row(StepValues& step, std::int64_t image) {
     if (array.shape().size() <= rank) return;
     const std::int64_t length = std::ssize(array.values()) / array.shape()[0];
     const auto row = array.values().begin() + (array.shape()[0] == 1 ? 0 : image * length);
-    array = Array({array.shape().begin() + 1, array.shape().end()}, {row, row + length});
+    const Array own({array.shape().begin() + 1, array.shape().end()}, {row, row + length});
+    array = array.layout().empty() ? own : own.as_image(array.layout().substr(1));
   });
   for (auto& [name, value] : step.options) {
     auto* cameras = std::get_if<std::vector<Camera>>(&value);

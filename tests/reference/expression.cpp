@@ -3,6 +3,7 @@
 #include <array>
 #include <cctype>
 #include <cstdlib>
+#include <cstring>
 #include <stdexcept>
 
 namespace texloom::reference {
@@ -69,7 +70,7 @@ class Parser {
       result.number = std::strtod(text.c_str(), &end);
       rest_.remove_prefix(end - text.c_str());
     } else {
-      for (; !rest_.empty() && (std::isalnum(rest_[0]) || rest_[0] == '_');
+      for (; !rest_.empty() && (std::isalnum(rest_[0]) || std::strchr("_[]", rest_[0]));
            rest_.remove_prefix(1)) {
         result.name += rest_[0];
       }
@@ -127,10 +128,6 @@ Sample at_most(const Sample& a, const Sample& b) {
 Sample negation(const Sample& answer) { return answer.affine(-1, 1); }
 Sample truth(const Sample& a) { return negation(equal(a, Sample::exactly(0))); }
 
-Sample multiply(const Sample& a, const Sample& b) {
-  return corners(a, b, [](double x, double y) { return x * y; });
-}
-
 /// The semantics do not say which operand wins against NaN.
 Sample least(const Sample& a, const Sample& b) {
   const Sample result = corners(a, b, [](double x, double y) { return std::fmin(x, y); });
@@ -160,9 +157,16 @@ Sample apply_unary(const std::string& name, const Sample& a) {
   if (name == "sqrt") {
     return unless_around_zero(a, in_float32(of([](double x, double) { return std::sqrt(x); })));
   }
-  if (name == "log") {
-    return unless_around_zero(a, from_library(of([](double x, double) { return std::log(x); })));
+  if (name.starts_with("log")) {
+    const double unit = name == "log" ? 1 : std::log(name == "log2" ? 2 : 10);
+    const Sample natural = of([](double x, double) { return std::log(x); });
+    return unless_around_zero(a, from_library(natural.affine(1 / unit, 0)));
   }
+  if (name == "sin" || name == "cos") {
+    const Sample wave = Sample::exactly(name == "sin" ? std::sin(a.value) : std::cos(a.value));
+    return wave.widened(a.high - a.low + arithmetic_tolerance);
+  }
+  if (name == "isnan") return of([](double x, double) -> double { return std::isnan(x); });
   throw std::logic_error("the reference has no function " + name);
 }
 
@@ -177,6 +181,10 @@ Sample apply_binary(const std::string& name, const Sample& a, const Sample& b) {
   if (name == "pow") {
     const Sample power = corners(a, b, [](double x, double y) { return std::pow(x, y); });
     return unless_around_zero(a, from_library(power));
+  }
+  if (name == "atan2") {
+    const Sample angle = corners(a, b, [](double y, double x) { return std::atan2(y, x); });
+    return unless_around_zero(a, from_library(angle));
   }
   if (name == "<") return less(a, b);
   if (name == ">") return less(b, a);
@@ -230,6 +238,10 @@ Sample constant(double number) {
 
 Sample add(const Sample& a, const Sample& b) {
   return corners(a, b, [](double x, double y) { return x + y; });
+}
+
+Sample multiply(const Sample& a, const Sample& b) {
+  return corners(a, b, [](double x, double y) { return x * y; });
 }
 
 bool Expression::reads(std::string_view variable) const {

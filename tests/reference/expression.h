@@ -30,5 +30,6 @@ std::vector<Expression> parse_expressions(std::string_view text);
 Sample constant(double number);
 /// The sum, with no error of its own.
 Sample add(const Sample& a, const Sample& b);
+Sample multiply(const Sample& a, const Sample& b);
 
 }  // namespace texloom::reference

@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "reference/expression.h"
 #include "reference/numbers.h"
 
 namespace texloom::reference {
@@ -19,6 +20,34 @@ double sinc(double x) {
 double keys(double x, double a) {
   if (x < 1) return ((a + 2) * x - (a + 3)) * x * x + 1;
   return x < 2 ? a * (((x - 5) * x + 8) * x - 4) : 0;
+}
+
+/// The spline that is 1 at 0, and 0 at the other whole numbers.
+double cardinal_spline(double x) {
+  double sum = 0;
+  for (double k = std::floor(x) - 1; k < x + 2; ++k) {
+    const double d = std::abs(x - k);
+    const double basis = (std::pow(2 - d, 3) - 4 * std::pow(std::max(1 - d, 0.0), 3)) / 6;
+    sum += basis * std::numbers::sqrt3 * std::pow(std::numbers::sqrt3 - 2, std::abs(k));
+  }
+  return sum;
+}
+
+/// `change(colour, alpha)`, for an image with alpha last.
+Image with_colours(const Image& image, Sample (*change)(const Sample&, const Sample&)) {
+  Image result = image;
+  result.at = [input = remembered(image), change](const Position& at) {
+    return at.channel == 3 ? input.at(at) : change(input.at(at), input.at({at.texel, 3, at.image}));
+  };
+  return result;
+}
+
+Sample unweighted(const Sample& colour, const Sample& alpha) {
+  if (alpha.high <= 0) return Sample::exactly(0);
+  const double value = alpha.value > 0 ? colour.value / alpha.value : 0;
+  if (alpha.low <= 0) return Sample::anything(value);
+  const Sample range = multiply(colour, {1 / alpha.value, 1 / alpha.high, 1 / alpha.low});
+  return range.widened(arithmetic_tolerance * range.magnitude());
 }
 
 /// A sample changes course only at whole and half texels.
@@ -49,8 +78,8 @@ class Block {
         }
       }
     }
-    error_ = std::max(blend.steps * image.step(at.channel),
-                      blend.share * largest_ * std::max(1.0, taps_.size() / 256.0));
+    const double growth = blend.grows_with_taps ? std::max(1.0, taps_.size() / 256.0) : 1;
+    error_ = std::max(blend.steps * image.step(at.channel), blend.share * largest_ * growth);
   }
 
   Sample at(const Choices& choices) const {
@@ -58,8 +87,9 @@ class Block {
         taps_[(choices[2]->nearest * height_ + choices[1]->nearest) * width_ + choices[0]->nearest];
     if (blend_.nearest) return nearest;
     if (all_fill_ && !nearest.is_finite()) return nearest;
-    if (match(nearest) == Match::yes) return nearest.widened(0);
+    if (!blend_.fills_holes && match(nearest) == Match::yes) return nearest.widened(0);
     const Sample sum = weighted_mean(choices);
+    if (!open_ && sum.is_nan()) return sum;
     const bool is_open = open_ || !sum.is_finite();
     return is_open ? Sample::anything(sum.value) : sum.widened(error_);
   }
@@ -95,6 +125,7 @@ class Block {
         }
       }
     }
+    if (total == 0 && blend_.ignore) return Sample::exactly(*blend_.ignore);
     return {sum.value / total, sum.low / total, sum.high / total, sum.may_be_nan};
   }
 
@@ -145,6 +176,7 @@ double coordinate_slack(double length) {
 Kernel Kernel::named(std::string_view filter, double cubic_a) {
   if (filter == "linear") return {1, [](double x) { return std::max(0.0, 1 - x); }};
   if (filter == "cubic") return {2, [cubic_a](double x) { return keys(x, cubic_a); }};
+  if (filter == "spline") return {13, cardinal_spline};
   if (filter == "lanczos3") return {3, [](double x) { return x < 3 ? sinc(x) * sinc(x / 3) : 0; }};
   return {};
 }
@@ -198,6 +230,18 @@ Sample Blend::operator()(const Image& image, const std::array<const Taps*, 3>& a
     }
   }
   if (nearest && !result.is_certain()) result.untouched = true;
+  return result;
+}
+
+Image filtered(const Image& image, const Options& options,
+               const std::function<Image(const Image&, const Numbers& fill)>& filter) {
+  const Numbers fill = options.numbers("fill", 0);
+  if (!options.find<bool>("premultiply").value_or(false)) return filter(rounded(image), fill);
+  Image weighted = with_colours(rounded(image), multiply);
+  weighted.format = Format(Type::float32, Encoding::plain, image.format.order);
+  const Numbers its_fill{fill[0] * fill[3], fill[1] * fill[3], fill[2] * fill[3], fill[3]};
+  Image result = with_colours(filter(weighted, its_fill), unweighted);
+  result.format = image.format;
   return result;
 }
 

@@ -60,9 +60,17 @@ struct Blend {
   double share = arithmetic_tolerance;
   /// Hardware may multiply a NaN by a weight of 0.
   bool on_texture_unit = false;
+  /// Whether a hole takes the mean of the other taps too.
+  bool fills_holes = false;
+  /// A spline counts as its four taps on each axis, although its kernel here is wider.
+  bool grows_with_taps = true;
 
   /// The sample of `at`'s channel and image.
   Sample operator()(const Image& image, const std::array<const Taps*, 3>& axes, Position at) const;
 };
+
+/// Filters the image's rounded values, weighted by alpha if the options say so.
+Image filtered(const Image& image, const Options& options,
+               const std::function<Image(const Image&, const Numbers& fill)>& filter);
 
 }  // namespace texloom::reference

@@ -1,4 +1,5 @@
 #include <memory>
+#include <utility>
 
 #include "reference/filter.h"
 #include "reference/geometry.h"
@@ -23,12 +24,13 @@ double cubic_a(const Options& options) {
 
 class Gatherer {
  public:
-  Gatherer(const Image& image, const Options& options, Map map)
-      : input_(remembered(rounded(image))), map_(std::move(map)) {
+  Gatherer(const Image& image, const Options& options, const Numbers& fill, Map map)
+      : input_(remembered(image)), map_(std::move(map)) {
     const std::string filter = options.text("filter", "nearest");
     const bool like = !options.text("like").empty();
     sampler_ = {Kernel::named(filter, cubic_a(options)), options.text("border", "constant"), like};
-    blend_ = {options.numbers("fill", 0), ignored_value(image, options), filter == "nearest"};
+    blend_ = {fill, ignored_value(image, options), filter == "nearest"};
+    blend_.grows_with_taps = filter != "spline";
     if (options.text("precision") == "fast" && !blend_.nearest) {
       blend_.steps = texture_unit_steps;
       blend_.on_texture_unit = true;
@@ -86,11 +88,14 @@ Map on_grid(const Map& map, const Grid& grid) {
 }
 
 Image gather(const Image& image, const Options& options, const Index& size, const Map& map) {
-  Image result = rounded(image);
-  result.set_size(image.grid.samples(size));
-  result.at = [gatherer = std::make_shared<Gatherer>(image, options, on_grid(map, image.grid))](
-                  const Position& at) { return gatherer->at(at); };
-  return result;
+  return filtered(image, options, [&](const Image& input, const Numbers& fill) {
+    Image result = input;
+    result.set_size(image.grid.samples(size));
+    result.at = [gatherer =
+                     std::make_shared<Gatherer>(input, options, fill, on_grid(map, image.grid))](
+                    const Position& at) { return gatherer->at(at); };
+    return result;
+  });
 }
 
 /// The caller's point, in the step's units.
@@ -128,7 +133,7 @@ bool hides_behind(const Options& options, const Index& size) {
 Map warp_map(const Array& matrix, bool hides) {
   return [matrix, hides](const Point& at, std::int64_t image) {
     const std::int64_t columns = matrix.shape()[1];
-    Point p{};
+    std::array<double, 4> p{};
     double largest = 0;
     for (std::int64_t row = 0; row < matrix.shape()[0]; ++row) {
       largest = 0;
@@ -138,10 +143,11 @@ Map warp_map(const Array& matrix, bool hides) {
         largest = std::max(largest, std::abs(term));
       }
     }
-    if (matrix.shape()[0] != columns) return Lookup{.position = p, .image = image};
-    Match valid = p[2] > 0 || (p[2] < 0 && !hides) ? Match::yes : Match::no;
-    if (p[2] != 0 && std::abs(p[2]) < arithmetic_tolerance * largest) valid = Match::maybe;
-    return Lookup{.position = {p[0] / p[2], p[1] / p[2], 0}, .valid = valid, .image = image};
+    if (matrix.shape()[0] != columns) return Lookup{.position = {p[0], p[1], p[2]}, .image = image};
+    const double w = std::exchange(p[columns - 1], 0);
+    Match valid = w > 0 || (w < 0 && !hides) ? Match::yes : Match::no;
+    if (w != 0 && std::abs(w) < arithmetic_tolerance * largest) valid = Match::maybe;
+    return Lookup{.position = {p[0] / w, p[1] / w, p[2] / w}, .valid = valid, .image = image};
   };
 }
 
@@ -238,16 +244,20 @@ Image without_lookup(Image image, std::span<const StepValues> steps) {
 
 std::size_t composed_steps(std::span<const StepValues> steps) {
   std::size_t count = 1;
-  if (Options(steps[0]).find<bool>("antialias").value_or(false)) return count;
+  const auto stands_alone = [](const Options& step) {
+    return step.find<bool>("antialias").value_or(false) || step.text("filter") == "spline" ||
+           step.find<bool>("premultiply").value_or(false);
+  };
+  if (stands_alone(Options(steps[0]))) return count;
   while (count < steps.size() && (steps[count].name == "crop" || steps[count].name == "flip"))
     ++count;
   if (count == steps.size()) return count;
   const Options first(steps[0]);
   const Options next(steps[count]);
   const bool composes = (next.step() == "resize" || next.step() == "letterbox") &&
-                        next.text("filter") == first.text("filter") &&
-                        !next.find<bool>("antialias").value_or(false) &&
-                        first.text("like").empty() && next.text("like").empty() &&
+                        next.text("filter") == first.text("filter") && !stands_alone(next) &&
+                        !next.find<double>("ignore") && first.text("like").empty() &&
+                        next.text("like").empty() &&
                         (next.text("filter") != "cubic" || cubic_a(next) == cubic_a(first));
   return count + composes;
 }

@@ -69,7 +69,10 @@ AxisSampler axis_sampler(const Scaling& scaling, const Options& options, int axi
 /// Resizes the axes from `first` to `last`. An `exact` resize has no error of its own.
 Image resize_axes(const Image& image, const Scaling& scaling, const Options& options, int first,
                   int last, bool exact = false) {
-  Blend blend{.nearest = scaling.filter == "nearest", .steps = separable_steps};
+  Blend blend{.ignore = ignored_value(image, options),
+              .nearest = scaling.filter == "nearest",
+              .steps = separable_steps,
+              .grows_with_taps = scaling.filter != "spline"};
   if (exact) blend.steps = blend.share = 0;
   std::array<AxisSampler, 3> samplers;
   Index size = image.size();
@@ -286,13 +289,13 @@ Image flip(const Image& image, const Options& options) {
 }
 
 Image upsample(const Image& image, const Options& options) {
-  const std::int64_t factor = options.integer("factor", 2);
+  const Index factors = options.factors(image.rank());
   Index size = image.size();
-  for (int axis = 0; axis < image.rank(); ++axis) size[axis] *= factor;
+  for (int axis = 0; axis < image.rank(); ++axis) size[axis] *= factors[axis];
   Image result = image;
   result.set_size(size);
-  result.at = [input = remembered(rounded(image)), factor](Position at) {
-    for (std::int64_t& index : at.texel) index /= factor;
+  result.at = [input = remembered(rounded(image)), factors](Position at) {
+    for (int axis = 0; axis < 3; ++axis) at.texel[axis] /= factors[axis];
     return input.at(at);
   };
   return result;
@@ -307,7 +310,10 @@ Image resize(const Image& image, const Options& options) {
   const bool weighs_alpha =
       scaling.content.size != image.size() &&
       (image.format.order == Order::rgba || image.format.order == Order::bgra);
-  const Image resized = !as_pillow     ? resize_axes(input, scaling, options, 0, image.rank() - 1)
+  const auto plainly = [&](const Image& values, const Numbers&) {
+    return resize_axes(values, scaling, options, 0, image.rank() - 1);
+  };
+  const Image resized = !as_pillow     ? filtered(image, options, plainly)
                         : weighs_alpha ? resize_rgba_as_pillow(input, scaling, options)
                                        : resize_as_pillow(input, scaling, options);
   const Image result = scaling.padded(resized);

@@ -5,6 +5,8 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <map>
+#include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -51,6 +53,8 @@ struct Image : TextureDescription {
   /// Whether the values are still those of a normalised format.
   bool normalised = false;
   Grid grid;
+  /// What `keep` has named.
+  std::map<std::string, std::shared_ptr<const Image>> kept;
 
   /// One step of an 8-bit type, as a value; else 0.
   double step(std::int64_t channel) const { return Coding::of(format, channel).step(); }
@@ -103,6 +107,13 @@ class Options {
   Numbers numbers(std::string_view name, double otherwise) const {
     if (const auto list = find<std::vector<double>>(name)) return *list;
     return find<double>(name).value_or(otherwise);
+  }
+  /// `factor` or `factors`, on `rank` axes.
+  Index factors(int rank) const {
+    const Numbers given = numbers("factors", static_cast<double>(integer("factor", 2)));
+    Index all{1, 1, 1};
+    for (int axis = 0; axis < rank; ++axis) all[axis] = static_cast<std::int64_t>(given[axis]);
+    return all;
   }
   /// `width`, `height` and `depth`.
   Index size(const Index& otherwise) const {

@@ -91,6 +91,8 @@ double round_to(Type type, double value) {
       return static_cast<float>(value);
     case Type::float64:
       return value;
+    case Type::boolean:
+      return value != 0;
     default:
       if (std::isnan(value)) return 0;
       // Adding zero turns -0 into 0.

@@ -68,6 +68,17 @@ Image as_computed(const Image& image) {
   return result;
 }
 
+/// One channel serves all, one image a batch, and one slice a volume.
+Sample texel_of(const Array& image, const Position& at) {
+  const std::array indices = {at.image, at.texel[2], at.texel[1], at.texel[0], at.channel};
+  std::int64_t number = 0;
+  for (std::size_t axis = 0; axis < image.shape().size(); ++axis) {
+    const std::int64_t index = indices[std::string_view("ndhwc").find(image.layout()[axis])];
+    number = number * image.shape()[axis] + index % image.shape()[axis];
+  }
+  return constant(image.values()[number]);
+}
+
 }  // namespace
 
 Image convert(const Image& image, const Options& options) {
@@ -131,22 +142,37 @@ Image map(const Image& image, const Options& options, const Parameters& override
     if (parameters.contains(name)) parameters[name] = value;
   }
   const std::vector<Expression> list = parse_expressions(options.text("expression"));
-  const bool reads_each = list.size() == 1 && list[0].reads("c");
+  const auto reads = [&](const auto& entry) { return list[0].reads(entry.first); };
+  const bool reads_each =
+      list.size() == 1 && (list[0].reads("c") || std::ranges::any_of(image.kept, reads));
 
   Image result = as_computed(image);
   if (!reads_each) result.set_channels(static_cast<std::int64_t>(list.size()));
   if (result.extent.channels != image.extent.channels) result.format.order = Order::unknown;
   result.at = [=, input = remembered(image)](const Position& at) {
     return list[reads_each ? 0 : at.channel].evaluate([&](const std::string& name) {
-      if (parameters.contains(name))
-        return constant(Numbers(parameters.find(name)->second.values())[at.channel]);
+      if (const auto found = parameters.find(name); found != parameters.end()) {
+        if (!found->second.layout().empty()) return texel_of(found->second, at);
+        return constant(Numbers(found->second.values())[at.channel]);
+      }
+      if (const auto found = image.kept.find(name); found != image.kept.end()) {
+        return read_channel(*found->second, at, at.channel % found->second->extent.channels);
+      }
+      if (name == "nan") return Sample::exactly(NAN);
       if (name == "c") return input.at(at);
+      if (name.starts_with("c[")) return read_channel(input, at, std::stoul(name.substr(2)));
       const std::size_t axis = std::string_view("xyz").find(name);
       if (axis != std::string_view::npos) return constant(static_cast<double>(at.texel[axis]));
       const std::string_view letters = letters_of(input);
       return read_channel(input, at, letters == "y" ? 0 : letters.find(name));
     });
   };
+  return result;
+}
+
+Image keep(const Image& image, const Options& options) {
+  Image result = image;
+  result.kept[options.text("name")] = std::make_shared<Image>(image);
   return result;
 }
 

@@ -27,7 +27,13 @@ Image apply_step(const Image& image, const Options& options, const Inputs& input
   if (name == "pad") return pad(image, options);
   if (name == "flip") return flip(image, options);
   if (name == "resize" || name == "letterbox") return resize(image, options);
-  if (name == "median") return median(image, options);
+  if (name == "median" || name == "minimum" || name == "maximum" || name == "percentile") {
+    return rank_filter(image, options);
+  }
+  if (name == "blur") return blur(image, options);
+  if (name == "correlate") return correlate(image, options);
+  if (name == "downsample") return downsample(image, options);
+  if (name == "keep") return keep(image, options);
   if (name == "remap") return remap(image, options);
   if (name == "sample" || name == "fetch") {
     return sample(image, options, inputs.points.value(), inputs.layers);

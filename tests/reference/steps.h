@@ -11,6 +11,7 @@ namespace texloom::reference {
 Image convert(const Image& image, const Options& options);
 Image normalize(const Image& image, const Options& options);
 Image map(const Image& image, const Options& options, const Parameters& overrides);
+Image keep(const Image& image, const Options& options);
 Image change_layout(const Image& image, const Options& options);
 Image upsample(const Image& image, const Options& options);
 Image crop(const Image& image, const Options& options);
@@ -18,7 +19,11 @@ Image pad(const Image& image, const Options& options);
 Image flip(const Image& image, const Options& options);
 /// Also `letterbox`.
 Image resize(const Image& image, const Options& options);
-Image median(const Image& image, const Options& options);
+/// `median`, `minimum`, `maximum` and `percentile`.
+Image rank_filter(const Image& image, const Options& options);
+Image blur(const Image& image, const Options& options);
+Image correlate(const Image& image, const Options& options);
+Image downsample(const Image& image, const Options& options);
 Image remap(const Image& image, const Options& options);
 /// Also `fetch`.
 Image sample(const Image& image, const Options& options, const TextureView& points,

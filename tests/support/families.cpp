@@ -38,6 +38,31 @@ std::vector<Family> with_frames(std::vector<Family> families) {
   return families;
 }
 
+std::vector<Family> with_windows(std::vector<Family> families) {
+  const Pipeline start;
+  const Pipeline blur = start.blur({.sigma = 1});
+  const Pipeline sharpen = start.keep("sharp").append(blur).map("2 * sharp - c");
+  const Input turned{describe(Type::uint16, "wh", {.width = 260, .height = 130})};
+  families.insert(
+      families.end(),
+      {
+          {"BlurGeneral", "stencil/general", general(blur)},
+          {"Blur", "stencil/separable", {image("rgb8"), blur}},
+          {"Sharpen", "stencil/separable", {image("r32float"), sharpen}},
+          {"Minimum", "stencil/separable", {image("r8"), start.minimum({.size = 15})}},
+          {"LongMean", "stencil/lines", {image("r16"), start.blur({.height = 101})}},
+          {"Correlate",
+           "stencil/dense",
+           {image("r32float"), start.correlate({{1, 2, 1}, {0, 0, 3}})}},
+          {"Mode", "stencil/blocks", {image("r16"), start.downsample({.reduce = Reduce::mode})}},
+          {"PercentileOfDisk",
+           "median/bit_planes",
+           {image("r16"), start.percentile(10, {.size = 17, .footprint = "disk"})}},
+          {"Transposed", "point/transposing", {turned, start.layout("hw")}},
+      });
+  return families;
+}
+
 }  // namespace
 
 std::vector<Family> kernel_families() {
@@ -52,7 +77,7 @@ std::vector<Family> kernel_families() {
   const Pipeline lanczos =
       start.resize({.width = 12, .height = 4, .filter = Filter::lanczos3, .like = Like::pillow});
   const Input features{describe(Type::float16, "hwc", {.width = 9, .height = 5, .channels = 24})};
-  return with_frames({
+  return with_windows(with_frames({
       {"PointGeneral", "point/general", general(to_tensor)},
       {"Point", "point/runs", {image("rgb8"), to_tensor}},
       {"PointUnaligned",
@@ -138,7 +163,7 @@ std::vector<Family> kernel_families() {
       {"MedianHistograms", "median/histogram", {image("r8"), start.median({.size = 23})}},
       {"MedianHuge", "median/ranks", {image("r16"), start.median({.size = 70})}},
       {"MedianVolume", "median/network", {volume, start.median()}},
-  });
+  }));
 }
 
 }  // namespace texloom::test

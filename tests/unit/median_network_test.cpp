@@ -42,7 +42,7 @@ std::vector<T> slide(const Network& network, int slab, int windows, const std::v
 /// Checks every zero-one input of one window whose slabs are among `patterns`. Samples outside the
 /// window are noise.
 void expect_zero_one(int slab, int length, int window, const std::vector<unsigned>& patterns) {
-  const Network network = make_network(slab, length);
+  const Network network = make_network(slab, length, slab * length / 2);
   const int windows = (window / network.run + 1) * network.run;
   std::mt19937_64 random(7);
   std::vector<std::size_t> digits(length);
@@ -91,18 +91,20 @@ TEST(MedianNetwork, SelectsFromEveryCountOfOnesInEachSlab) {
   for (const auto& [slab, length] : {std::pair{5, 5}, {6, 6}, {7, 7}, {9, 3}, {15, 3}, {3, 9}}) {
     std::vector<unsigned> patterns;
     for (int ones = 0; ones <= slab; ++ones) patterns.push_back((1U << ones) - 1);
-    for (int window = 0; window < make_network(slab, length).run; ++window) {
+    for (int window = 0; window < make_network(slab, length, slab * length / 2).run; ++window) {
       expect_zero_one(slab, length, window, patterns);
     }
   }
 }
 
-TEST(MedianNetwork, SlidesOverNoiseWithEveryRun) {
+TEST(MedianNetwork, SlidesOverNoiseWithEveryRunAndAnyRank) {
   std::mt19937 random(11);
   for (const int slab : {1, 2, 5, 7, 8, 9, 11, 25}) {
     for (const int length : {1, 2, 3, 4, 5, 7, 8, 9, 11}) {
       for (int run = 1; run <= length; run *= 2) {
         constexpr int windows = 64;
+        const int rank =
+            random() % 2 == 0 ? slab * length / 2 : static_cast<int>(random() % slab) * length;
         std::vector<unsigned> samples(static_cast<std::size_t>(windows + length - 1) * slab);
         std::ranges::generate(samples, [&] { return random() % 1000; });
         std::vector<unsigned> expected;
@@ -110,10 +112,10 @@ TEST(MedianNetwork, SlidesOverNoiseWithEveryRun) {
           std::vector window(samples.begin() + first * slab,
                              samples.begin() + (first + length) * slab);
           std::ranges::sort(window);
-          expected.push_back(window[window.size() / 2]);
+          expected.push_back(window[rank]);
         }
-        ASSERT_EQ(slide(make_network(slab, length, run), slab, windows, samples, std::ranges::min,
-                        std::ranges::max),
+        ASSERT_EQ(slide(make_network(slab, length, rank, run), slab, windows, samples,
+                        std::ranges::min, std::ranges::max),
                   expected)
             << slab << " x " << length << " in runs of " << run;
       }
@@ -123,7 +125,7 @@ TEST(MedianNetwork, SlidesOverNoiseWithEveryRun) {
 
 TEST(MedianNetwork, SharesWorkBetweenNeighbours) {
   for (const auto& [side, most] : {std::pair{3, 17}, {5, 59}, {7, 128}, {9, 232}}) {
-    const Network network = make_network(side, side);
+    const Network network = make_network(side, side, side * side / 2);
     EXPECT_LE(network.step.comparisons(), most * network.run) << side;
   }
 }

@@ -168,7 +168,7 @@ TEST(PipelineJson, SaysWhatIsWrong) {
       {with(many), "up to 256 steps"},
       {with(R"("median")"), R"(got "median")"},
       {with(R"({"size": 3})"), "got one that does not"},
-      {with(R"({"step": "blur"})"), "flip or pad, got 'blur'"},
+      {with(R"({"step": "sharpen"})"), "keep or downsample, got 'sharpen'"},
       {with(R"({"step": "median", "radius": 1})"), "[median] an option must be size, "},
       {with(R"({"step": "median", "size": 3, "SIZE": 5})"), "size is given twice"},
       {with(R"({"step": "median", "size": "3"})"), R"(size must be a whole number, got "3")"},
@@ -232,7 +232,7 @@ TEST(PipelineValue, AnyDifferenceMakesItUnequal) {
 }
 
 TEST(PipelineValue, DeclarationsDescribeEveryOption) {
-  ASSERT_EQ(known_steps().size(), 16U);
+  ASSERT_EQ(known_steps().size(), 23U);
   for (const StepInfo& step : known_steps()) {
     for (const OptionInfo& option : step.options) {
       EXPECT_FALSE(option.help.empty()) << option.name;

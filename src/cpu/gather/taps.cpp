@@ -20,7 +20,7 @@ constexpr float far_away = 0x1.8p30F;
 
 /// The texel `below` a coordinate, or for one tap the nearest. Sets the weights of the taps.
 template <int taps>
-HWY_INLINE Floats split_coordinate(Floats coordinate, Floats below, float cubic_a,
+HWY_INLINE Floats split_coordinate(Floats coordinate, Floats below, const TapRule& rule,
                                    Floats* weights) {
   const Floats one = splat(1.0F);
   const Floats t = hn::Sub(coordinate, below);
@@ -31,8 +31,18 @@ HWY_INLINE Floats split_coordinate(Floats coordinate, Floats below, float cubic_
   } else if constexpr (taps == 2) {
     weights[0] = s;
     weights[1] = t;
+  } else if (rule.is_spline) {
+    const auto outer = [](Floats x)
+                           HWY_ATTR { return hn::Mul(hn::Mul(x, x), hn::Mul(x, splat(1 / 6.0F))); };
+    const auto inner = [](Floats x) HWY_ATTR {
+      return fused(fused(splat(0.5F), x, splat(-1.0F)), hn::Mul(x, x), splat(2 / 3.0F));
+    };
+    weights[0] = outer(s);
+    weights[1] = inner(t);
+    weights[2] = inner(s);
+    weights[3] = outer(t);
   } else {
-    const Floats ats = hn::Mul(hn::Mul(splat(cubic_a), t), s);
+    const Floats ats = hn::Mul(hn::Mul(splat(rule.cubic_a), t), s);
     const auto inner = [&](Floats x) HWY_ATTR {
       return fused(fused(splat(-2.0F), x, splat(3.0F)), hn::Mul(x, x),
                    hn::Neg(hn::Mul(ats, hn::Sub(one, x))));
@@ -105,9 +115,8 @@ void find_taps_of(const TapRule& rule, std::int32_t length, const float* coordin
     if (!rule.integer) {
       const Mask finite = hn::IsFinite(coordinate);
       const Floats safe = hn::IfThenElseZero(finite, coordinate);
-      index =
-          near_index(split_coordinate<taps>(safe, round_down(safe), rule.cubic_a, weights.data()),
-                     rule.border, length);
+      index = near_index(split_coordinate<taps>(safe, round_down(safe), rule, weights.data()),
+                         rule.border, length);
       keeps = hn::IfThenElseZero(hn::RebindMask(di, finite), keeps);
       if constexpr (taps == 2) {
         if (rule.ties_to_even) weights[1] = lighter_at_even_ties(safe, weights[1]);
@@ -237,7 +246,7 @@ void find_spans_of(const SpanGrid& shared, const Channels& rows, std::int32_t* o
         if constexpr (taps == 2)
           below = hn::Min(below, splat(static_cast<float>(grid.lengths[axis] - 2)));
         const Floats whole =
-            split_coordinate<taps>(coordinate, below, grid.rule.cubic_a, axes[axis].data());
+            split_coordinate<taps>(coordinate, below, grid.rule, axes[axis].data());
         index = hn::Sub(small_index(whole), splat((taps - 1) / 2));
       }
       offset = hn::Add(offset, wrapping_product(index, splat(grid.strides[axis])));

@@ -16,7 +16,7 @@ inline constexpr int max_axis_taps = 4;
 
 /// How coordinates become taps.
 struct TapRule {
-  /// 1 for nearest, 2 for linear and 4 for cubic.
+  /// 1 for nearest, 2 for linear and 4 for cubic and spline.
   int taps = 1;
   /// Whether coordinates are i32.
   bool integer = false;
@@ -24,11 +24,12 @@ struct TapRule {
   bool ties_to_even = false;
   /// As `Gather::wraps`.
   bool wraps = false;
+  bool is_spline = false;
   float cubic_a = 0;
 
   static TapRule of(const plan::Gather& gather) {
-    return {plan::taps_of(gather.filter), gather.integer, gather.border, gather.ties_to_even,
-            gather.wraps};
+    return {plan::taps_of(gather.filter), gather.integer, gather.border,
+            gather.ties_to_even,          gather.wraps,   gather.filter == Filter::spline};
   }
 };
 

@@ -157,6 +157,8 @@ void execute_step(const Bytecode::Step& step, const Call& call) {
     case Op::sqrt: return floats<Op::sqrt>(call);
     case Op::exp: return floats<Op::exp>(call);
     case Op::log: return floats<Op::log>(call);
+    case Op::log2: return floats<Op::log2>(call);
+    case Op::log10: return floats<Op::log10>(call);
     case Op::pow: return floats<Op::pow>(call);
     case Op::atan2: return floats<Op::atan2>(call);
     case Op::sin: return floats<Op::sin>(call);
@@ -168,7 +170,7 @@ void execute_step(const Bytecode::Step& step, const Call& call) {
     case Op::to_float: return floats<Op::to_float>(call);
     case Op::quantize: return quantize(static_cast<Type>(step.immediate), call);
     case Op::mul_div: return mul_div(call);
-    case Op::position: case Op::constant: case Op::parameter: case Op::affine: return;
+    case Op::position: case Op::constant: case Op::parameter: case Op::texel: case Op::affine: return;
       // clang-format on
   }
 }

@@ -8,7 +8,7 @@
 
 namespace texloom::cpu {
 
-/// Runs each step on `count` pixels. Constants and parameters are the caller's to set.
+/// Runs each step on `count` pixels. Constants, parameters and texels are the caller's to set.
 void execute(std::span<const Bytecode::Step> steps, const Register* registers, int count);
 
 /// Sets `row[i]` to `first + i * step`.

@@ -3,7 +3,11 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/samples.h"
 #include "cpu/interpreter/instructions.h"
+#include "cpu/pixels/convert.h"
+#include "cpu/pixels/exact.h"
+#include "cpu/pixels/planes.h"
 
 namespace texloom::cpu {
 namespace {
@@ -61,7 +65,8 @@ bool has_straight_outputs(const ir::Function& function, const std::vector<Scope>
 
 }  // namespace
 
-Bytecode::Bytecode(const ir::Function& function, bool along_rows) : along_rows(along_rows) {
+Bytecode::Bytecode(const ir::Function& function, bool along_rows)
+    : along_rows(along_rows), reads_images(function.uses(Op::texel)) {
   const std::vector<Scope> scopes = find_scopes(function, along_rows);
   const std::vector<std::size_t> last_use = find_last_uses(function);
   first_row =
@@ -138,6 +143,10 @@ Interpreter::Interpreter(const Bytecode& bytecode, Arena& arena)
 
 void Interpreter::select(const plan::Pass& pass, const plan::Binding* binding, std::int64_t image,
                          std::int64_t channel_plane) {
+  pass_ = &pass;
+  binding_ = binding;
+  image_ = image;
+  channel_plane_ = channel_plane;
   for (const Bytecode::Step& step : bytecode_.uniform_steps) {
     if (step.op != Op::constant && step.op != Op::parameter) continue;
     std::uint32_t word = step.immediate;
@@ -181,8 +190,41 @@ Channels Interpreter::run_at(const Channels& inputs, const Positions& positions,
         reinterpret_cast<float*>(const_cast<std::int32_t*>(positions[axis]));
   }
   execute(bytecode_.run_steps, registers_, max_vector);
-  execute(bytecode_.pixel_steps, registers_, count);
+  std::span steps = bytecode_.pixel_steps;
+  while (bytecode_.reads_images) {
+    const auto next = std::ranges::find(steps, Op::texel, &Bytecode::Step::op);
+    if (next == steps.end()) break;
+    execute({steps.begin(), next}, registers_, count);
+    read_texels(*next, count);
+    steps = {next + 1, steps.end()};
+  }
+  execute(steps, registers_, count);
   return outputs();
+}
+
+// The positions may lie in the result's own register.
+void Interpreter::read_texels(const Bytecode::Step& step, int count) const {
+  const auto [image, channel] = ir::Texel::of(step.immediate);
+  const TextureView& view = *binding_->operands[pass_->operand_of(image)];
+  const Format format(view.description().format.type);
+  const Pixels pixels(plan::image_surface(view), image_,
+                      channel == ir::Texel::own_plane ? channel_plane_ : channel);
+  // A pass that reads images goes along rows, which a texel's position follows up to a constant.
+  plan::Int3 start{};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    start[axis] = std::bit_cast<std::int32_t>(*registers_[step.operands[axis]].values);
+  }
+  const std::byte* const first = pixels.at(start);
+  float* const results = registers_[step.result].values;
+  if (is_arithmetic(format)) {
+    std::array<float, max_run + max_vector> staging;
+    load_pixels(format.type, first,
+                {size_of(format.type), 1, pixels.strides[0], size_of(format.type)},
+                {staging.data()}, {results}, count);
+  } else {
+    cast_samples(format, first, pixels.strides[0], Type::float32, bytes_of(results), sizeof(float),
+                 count);
+  }
 }
 
 Channels Interpreter::outputs() const {

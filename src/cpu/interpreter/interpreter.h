@@ -39,6 +39,7 @@ struct Bytecode {
   std::vector<int> outputs;
   std::array<bool, 3> uses_position{};
   bool along_rows;
+  bool reads_images;
   /// Whether each output is `slope * x + offset` along a row, and `pixel_steps` compute no more.
   bool is_straight = false;
   int first_row = first_uniform;
@@ -71,11 +72,17 @@ class Interpreter {
 
  private:
   Channels run_straight(std::int64_t x, int count);
+  void read_texels(const Bytecode::Step& step, int count) const;
   Channels outputs() const;
 
   const Bytecode& bytecode_;
   Register* registers_;
   std::array<std::int32_t*, 3> positions_{};
+  /// What `select` was given.
+  const plan::Pass* pass_ = nullptr;
+  const plan::Binding* binding_ = nullptr;
+  std::int64_t image_ = 0;
+  std::int64_t channel_plane_ = 0;
 };
 
 }  // namespace texloom::cpu

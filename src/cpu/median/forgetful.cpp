@@ -96,14 +96,8 @@ void select_row(const MedianTile& tile, const std::int64_t* offsets, int count, 
 
 void forgetful_tile(const MedianTile& tile) {
   std::array<std::int64_t, median::max_forgetful_samples> offsets;
-  int count = 0;
-  for (std::int64_t z = 0; z < tile.window[2]; ++z) {
-    for (std::int64_t y = 0; y < tile.window[1]; ++y) {
-      for (std::int64_t x = 0; x < tile.window[0]; ++x) {
-        offsets[count++] = z * tile.keys.z + y * tile.keys.y + x * tile.step * tile.rules.size;
-      }
-    }
-  }
+  tile.list_offsets(offsets.data());
+  const auto count = static_cast<int>(tile.rules.samples);
   with_key_type(tile.rules.size, [&]<class Key>(Key) {
     tile.for_each_row(tile.size, [&](int plane, std::int64_t y, std::int64_t z) {
       select_row(tile, offsets.data(), count, tile.keys.row<Key>(plane, y, z),

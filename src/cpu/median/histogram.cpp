@@ -103,7 +103,7 @@ class CoarseByColumn {
   unsigned select(std::uint8_t* bins, Count* ranks) const {
     const Counts<Count>* const counts = counts_;
     const std::int64_t width = tile_.window[0];
-    auto rank = static_cast<Count>(median::volume(tile_.window) / 2);
+    auto rank = static_cast<Count>(tile_.rules.rank_of(tile_.rules.samples));
     // The zeros in front are the count below the first bin.
     std::array<Counts<Count>, 2> stored{};
     const auto* below = reinterpret_cast<const std::byte*>(&stored[1]) - sizeof(Count);
@@ -113,7 +113,7 @@ class CoarseByColumn {
     for (std::int64_t x = 0, count = tile_.size[0]; x < count; ++x) {
       window = window.plus(counts[x + width - 1]);
       window.store(stored[1]);
-      if constexpr (Ignores) rank = stored[1].up_to[15] / 2;
+      if constexpr (Ignores) rank = static_cast<Count>(tile_.rules.rank_of(stored[1].up_to[15]));
       const std::size_t bin = window.bin_of(rank);
       ranks[x] = static_cast<Count>(rank - load_key<Count>(below, static_cast<std::int64_t>(bin)));
       bins[x] = static_cast<std::uint8_t>(bin);
@@ -165,8 +165,9 @@ class CoarseByBin {
     for (std::int64_t x = 0; x < tile_.size[0]; x += lanes) {
       hn::Vec<Tag> sums[coarse_bins];
       sum_windows(x, sums);
-      const auto rank = Ignores ? hn::ShiftRight<1>(sums[coarse_bins - 1])
-                                : hn::Set(d, static_cast<Count>(median::volume(tile_.window) / 2));
+      const auto rank =
+          Ignores ? hn::ShiftRight<1>(sums[coarse_bins - 1])
+                  : hn::Set(d, static_cast<Count>(tile_.rules.rank_of(tile_.rules.samples)));
       auto bins_passed = hn::Zero(d);
       auto keys_passed = hn::Zero(d);
       auto open = hn::FirstN(d, std::min(lanes, tile_.size[0] - x));
@@ -356,7 +357,9 @@ void select_with(const MedianTile& tile, Arena& arena) {
 }
 
 void histogram_tile(const MedianTile& tile, Arena& arena) {
-  if (median::volume(tile.window) < 256 && tile.region()[0] + vector_bytes <= CoarseByBin::pitch) {
+  const bool has_even_ranks = tile.rules.ignored.empty() || tile.rules.is_median();
+  if (has_even_ranks && tile.rules.samples < 256 &&
+      tile.region()[0] + vector_bytes <= CoarseByBin::pitch) {
     return select_with<CoarseByBin>(tile, arena);
   }
   select_with<CoarseByColumn>(tile, arena);

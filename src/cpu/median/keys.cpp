@@ -93,49 +93,41 @@ void row_keep_close(const median::KeyRules& rules, const std::byte* pixels, std:
   });
 }
 
-/// Marks each NaN, and widens the marks over the window, doubling their reach with each turn.
 template <class Key>
-void spread_in_plane(const MedianTile& tile, int plane, std::byte* marks) {
+void row_replace(median::KeyRange range, std::uint64_t inside, std::optional<std::uint64_t> outside,
+                 const std::byte* keys, std::byte* replaced, std::int64_t count) {
   const hn::ScalableTag<Key> d;
-  const plan::Int3 region = tile.region();
-  const std::int64_t width = region[0] * tile.step;
-  const auto marks_of = [&](std::int64_t y, std::int64_t z) {
-    return marks + (z * region[1] + y) * width * sizeof(Key);
-  };
-  const auto first_nan = hn::Set(d, static_cast<Key>(tile.rules.nans.first));
-  const auto last_offset = hn::Set(d, static_cast<Key>(tile.rules.nans.count - 1));
-  for (std::int64_t row = 0; row < region[1] * region[2]; ++row) {
-    const std::byte* const keys = tile.keys.row(plane, row % region[1], row / region[1]);
-    transform<Key>(keys, keys, marks_of(row, 0), width, [&](auto key, auto) HWY_ATTR {
-      const auto offset = hn::Sub(key, first_nan);
-      return hn::VecFromMask(d, hn::Eq(hn::Min(offset, last_offset), offset));
-    });
-  }
-  const plan::Int3 strides{tile.step, width, width * region[1]};
-  for (int axis = 0; axis < 3; ++axis) {
-    for (std::int64_t reach = 1; reach < tile.window[axis]; reach *= 2) {
-      const std::int64_t shift = std::min(reach, tile.window[axis] - reach) * strides[axis];
-      transform<Key>(marks, marks + shift * sizeof(Key), marks, strides[2] * region[2] - shift,
-                     [](auto a, auto b) HWY_ATTR { return hn::Or(a, b); });
-    }
-  }
-  const auto nan = hn::Set(d, static_cast<Key>(tile.rules.nan_result));
-  for (std::int64_t row = 0; row < tile.size[1] * tile.size[2]; ++row) {
-    const std::int64_t y = row % tile.size[1];
-    const std::int64_t z = row / tile.size[1];
-    std::byte* const results = tile.results.row(plane, y, z);
-    transform<Key>(marks_of(y, z), results, results, tile.row_keys(),
-                   [&](auto mark, auto median)
-                       HWY_ATTR { return hn::IfThenElse(hn::MaskFromVec(mark), nan, median); });
-  }
+  const auto first = hn::Set(d, static_cast<Key>(range.first));
+  const auto last_offset = hn::Set(d, static_cast<Key>(range.count - 1));
+  const auto if_inside = hn::Set(d, static_cast<Key>(inside));
+  const auto if_outside = hn::Set(d, static_cast<Key>(outside.value_or(0)));
+  transform<Key>(keys, keys, replaced, count, [&](auto key, auto) HWY_ATTR {
+    const auto offset = hn::Sub(key, first);
+    return hn::IfThenElse(hn::Eq(hn::Min(offset, last_offset), offset), if_inside,
+                          outside ? if_outside : key);
+  });
 }
 
-void spread_in_tile(const MedianTile& tile, Arena& arena) {
-  auto* const marks =
-      arena.take<std::byte>(median::volume(tile.region()) * tile.step * tile.rules.size);
-  const auto spread =
-      tile.rules.size == 2 ? spread_in_plane<std::uint16_t> : spread_in_plane<std::uint32_t>;
-  for (int plane = 0; plane < tile.planes; ++plane) spread(tile, plane, marks);
+template <class Key>
+void row_set_marked(const std::byte* marks, Key key, std::byte* results, std::int64_t count) {
+  const hn::ScalableTag<Key> d;
+  transform<Key>(marks, results, results, count, [&](auto mark, auto result) HWY_ATTR {
+    return hn::IfThenElse(hn::Eq(mark, hn::Zero(d)), result, hn::Set(d, key));
+  });
+}
+
+void any_replace(int size, median::KeyRange range, std::uint64_t inside,
+                 std::optional<std::uint64_t> outside, const std::byte* keys, std::byte* replaced,
+                 std::int64_t count) {
+  with_key_type(size, [&]<class Key>(Key) {
+    row_replace<Key>(range, inside, outside, keys, replaced, count);
+  });
+}
+
+void any_set_marked(int size, const std::byte* marks, std::uint64_t key, std::byte* results,
+                    std::int64_t count) {
+  with_key_type(
+      size, [&]<class Key>(Key) { row_set_marked(marks, static_cast<Key>(key), results, count); });
 }
 
 bool any_to_keys(const median::KeyRules& rules, const std::byte* samples, std::byte* keys,
@@ -166,7 +158,8 @@ namespace texloom::cpu {
 HWY_EXPORT(any_to_keys);
 HWY_EXPORT(any_to_samples);
 HWY_EXPORT(any_keep_close);
-HWY_EXPORT(spread_in_tile);
+HWY_EXPORT(any_replace);
+HWY_EXPORT(any_set_marked);
 
 bool to_keys(const median::KeyRules& rules, const std::byte* samples, std::byte* keys,
              std::int64_t count) {
@@ -186,8 +179,15 @@ void to_samples(const median::KeyRules& rules, const std::byte* keys, std::byte*
   }
 }
 
-void spread_nans(const MedianTile& tile, Arena& arena) {
-  HWY_DYNAMIC_DISPATCH(spread_in_tile)(tile, arena);
+void replace_keys(int size, median::KeyRange range, std::uint64_t inside,
+                  std::optional<std::uint64_t> outside, const std::byte* keys, std::byte* replaced,
+                  std::int64_t count) {
+  HWY_DYNAMIC_DISPATCH(any_replace)(size, range, inside, outside, keys, replaced, count);
+}
+
+void set_marked(int size, const std::byte* marks, std::uint64_t key, std::byte* results,
+                std::int64_t count) {
+  HWY_DYNAMIC_DISPATCH(any_set_marked)(size, marks, key, results, count);
 }
 
 void keep_close_keys(const median::KeyRules& rules, const std::byte* pixels, std::byte* medians,

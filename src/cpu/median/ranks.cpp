@@ -6,11 +6,13 @@
 #include <array>
 #include <bit>
 #include <limits>
+#include <span>
 #include <utility>
 
 #include "core/arithmetic.h"
 #include "cpu/median/tile.h"
 #include "cpu/simd/targets.h"
+#include "median/footprint.h"
 #include "median/places.h"
 #include "texloom/interrupt.h"
 
@@ -98,12 +100,13 @@ class SlidingRanks {
     strides_[across_] = 1;
     strides_[along_] = region_[across_];
     strides_[layer_] = region_[across_] * region_[along_];
-    if (!tile.rules.ignored.empty()) ignored_ = arena.take<std::uint32_t>(total_);
+    entering_ = list_face(median::Face::entering, arena);
+    staying_ = list_face(median::Face::staying, arena);
+    leaving_ = list_face(median::Face::leaving, arena);
   }
 
   template <class Key>
   void select_plane(int plane) {
-    if (ignored_ != nullptr) count_in_windows(tile_, plane, tile_.rules.ignored, ignored_);
     list_entries<Key>(plane);
     sort_entries(entries_, spare_, total_, tile_.rules.bits());
     assign_buckets<Key>();
@@ -118,6 +121,27 @@ class SlidingRanks {
   }
 
  private:
+  /// Neighbours across the lines, from the first bucket of a window.
+  struct Stretch {
+    std::int32_t offset;
+    std::int32_t length;
+  };
+  using Face = std::span<const Stretch>;
+
+  Face list_face(median::Face face, Arena& arena) const {
+    std::int64_t count = 0;
+    median::for_each_run(tile_.stencil, across_, face, along_,
+                         [&](const plan::Int3&, std::int64_t) { ++count; });
+    auto* const first = arena.take<Stretch>(count);
+    Stretch* next = first;
+    median::for_each_run(
+        tile_.stencil, across_, face, along_, [&](const plan::Int3& p, std::int64_t length) {
+          const std::int64_t offset = p[0] * strides_[0] + p[1] * strides_[1] + p[2] * strides_[2];
+          *next++ = {static_cast<std::int32_t>(offset), static_cast<std::int32_t>(length)};
+        });
+    return {first, next};
+  }
+
   template <class Key>
   void list_entries(int plane) {
     const std::int64_t step = median::scattering_step(total_);
@@ -161,20 +185,33 @@ class SlidingRanks {
     pivots_.fill(static_cast<std::int32_t>(kept / bucket_size / 2));
   }
 
-  /// Counts the keys below the pivots in the face of each line's window that starts at `buckets`.
-  HWY_INLINE auto count_face(const std::int32_t* buckets) const {
+  using Counts = hn::Vec<hn::ScalableTag<std::int32_t>>;
+
+  /// Counts the keys below the limits in a face of each line's window, which starts at `buckets`.
+  static HWY_INLINE Counts count_face(Face face, const std::int32_t* buckets, Counts limits) {
     const hn::ScalableTag<std::int32_t> d;
-    const auto pivots = hn::LoadU(d, pivots_.data());
-    const std::int64_t width = tile_.window[across_];
     auto count = hn::Zero(d);
-    for (std::int64_t layer = 0; layer < tile_.window[layer_]; ++layer) {
-      const std::int32_t* const row = buckets + layer * strides_[layer_];
+    for (const auto [offset, length] : face) {
+      const std::int32_t* const row = buckets + offset;
 #pragma GCC unroll 4
-      for (std::int64_t i = 0; i < width; ++i) {
-        count = hn::Sub(count, hn::VecFromMask(d, hn::Lt(hn::LoadU(d, row + i), pivots)));
+      for (std::int64_t i = 0; i < length; ++i) {
+        count = hn::Sub(count, hn::VecFromMask(d, hn::Lt(hn::LoadU(d, row + i), limits)));
       }
     }
     return count;
+  }
+
+  /// Those of the `found` places of a window's box that its footprint has.
+  std::uint64_t in_footprint(std::uint64_t found, const std::uint32_t* places,
+                             std::uint32_t first) const {
+    const plan::Int3& window = tile_.window;
+    for (std::uint64_t left = found; left != 0; left &= left - 1) {
+      const int bit = std::countr_zero(left);
+      const auto at = [&](int axis) { return layout_.coordinate(places[bit] - first, axis); };
+      const bool counts = tile_.stencil.footprint[(at(2) * window[1] + at(1)) * window[0] + at(0)];
+      found ^= std::uint64_t{!counts} << bit;
+    }
+    return found;
   }
 
   /// The key of rank `rank` in the window at `start`, which has `below` keys under `pivot`.
@@ -184,7 +221,9 @@ class SlidingRanks {
     const std::uint32_t first = layout_.pack(start);
     const std::uint32_t last = first + layout_.pack({window[0] - 1, window[1] - 1, window[2] - 1});
     const auto members_of = [&](std::int64_t bucket) HWY_ATTR {
-      return members(places_ + bucket * bucket_size, first, last, layout_.guards);
+      const std::uint32_t* const places = places_ + bucket * bucket_size;
+      const std::uint64_t in_box = members(places, first, last, layout_.guards);
+      return is_box_ ? in_box : in_footprint(in_box, places, first);
     };
     std::uint64_t found = 0;
     if (below > rank) {
@@ -198,34 +237,33 @@ class SlidingRanks {
     return entries_[std::int64_t{pivot} * bucket_size + nth_set_bit(found, rank - below)] >> 32;
   }
 
-  std::int32_t samples_at(const plan::Int3& p) const {
-    std::int64_t samples = median::volume(tile_.window);
-    if (ignored_ != nullptr) samples -= ignored_[(p[2] * region_[1] + p[1]) * region_[0] + p[0]];
-    return static_cast<std::int32_t>(samples);
-  }
-
   template <class Key>
   void slide(int plane, const plan::Int3& start, std::int64_t lines) {
     const hn::ScalableTag<std::int32_t> d;
-    const std::int64_t pitch = strides_[along_];
-    const std::int64_t length = tile_.window[along_];
-    const std::int32_t* face = buckets_ + start[layer_] * strides_[layer_] + start[across_];
-    auto counts = hn::Zero(d);
-    for (std::int64_t i = 0; i + 1 < length; ++i) {
-      counts = hn::Add(counts, count_face(face + i * pitch));
-    }
+    const median::KeyRules& rules = tile_.rules;
+    const bool ignores = !rules.ignored.empty();
+    const auto pivots = [&]() HWY_ATTR { return hn::LoadU(d, pivots_.data()); };
+    const Counts any = hn::Set(d, no_bucket);
+    const std::int32_t* window = buckets_ + start[layer_] * strides_[layer_] + start[across_];
+    Counts counts = count_face(staying_, window, pivots());
+    Counts kept = ignores ? count_face(staying_, window, any)
+                          : hn::Set(d, static_cast<std::int32_t>(rules.samples));
     std::array<std::int32_t, most_lines> below;
-    for (std::int64_t position = 0; position < tile_.size[along_]; ++position, face += pitch) {
-      hn::StoreU(hn::Add(counts, count_face(face + (length - 1) * pitch)), d, below.data());
-      plan::Int3 p = start;
-      p[along_] = position;
-      for (std::int64_t line = 0; line < lines; ++line, ++p[across_]) {
-        const std::int32_t samples = samples_at(p);
-        const std::uint32_t key = samples == 0 ? tile_.rules.empty_result
-                                               : find(p, samples / 2, pivots_[line], below[line]);
+    std::array<std::int32_t, most_lines> samples;
+    plan::Int3 p = start;
+    for (; p[along_] < tile_.size[along_]; ++p[along_], window += strides_[along_]) {
+      hn::StoreU(hn::Add(counts, count_face(entering_, window, pivots())), d, below.data());
+      if (ignores) kept = hn::Add(kept, count_face(entering_, window, any));
+      hn::StoreU(kept, d, samples.data());
+      for (std::int64_t line = 0; line < lines; ++line) {
+        p[across_] = start[across_] + line;
+        const auto rank = static_cast<std::int32_t>(rules.rank_of(samples[line]));
+        const std::uint64_t key =
+            samples[line] == 0 ? rules.empty_result : find(p, rank, pivots_[line], below[line]);
         store_key(static_cast<Key>(key), tile_.results.row(plane, p[1], p[2]), p[0]);
       }
-      counts = hn::Sub(hn::LoadU(d, below.data()), count_face(face));
+      counts = hn::Sub(hn::LoadU(d, below.data()), count_face(leaving_, window, pivots()));
+      if (ignores) kept = hn::Sub(kept, count_face(leaving_, window, any));
     }
   }
 
@@ -243,8 +281,10 @@ class SlidingRanks {
   /// The bucket of each key, laid out by `strides_`.
   std::int32_t* buckets_ = nullptr;
   plan::Int3 strides_{};
-  /// From `count_in_windows`, if any key is ignored.
-  std::uint32_t* ignored_ = nullptr;
+  Face entering_;
+  Face staying_;
+  Face leaving_;
+  bool is_box_ = tile_.stencil.footprint.empty();
   std::array<std::int32_t, most_lines> pivots_{};
 };
 

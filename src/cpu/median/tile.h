@@ -35,6 +35,7 @@ struct KeyBlock {
 /// by `longest_run` rows of results.
 struct MedianTile {
   const median::KeyRules& rules;
+  const plan::Stencil& stencil;
   plan::Int3 window;
   /// In pixels.
   plan::Int3 size;
@@ -47,6 +48,15 @@ struct MedianTile {
 
   plan::Int3 region() const { return median::with_halo(size, window); }
   std::int64_t row_keys() const { return size[0] * step; }
+
+  /// In bytes, from the first key of a window to the one at `p`.
+  std::int64_t offset_of(const plan::Int3& p) const {
+    return p[0] * step * rules.size + p[1] * keys.y + p[2] * keys.z;
+  }
+  /// Sets that for each sample.
+  void list_offsets(std::int64_t* offsets) const;
+  /// For the results and `halo` more texels on each axis.
+  KeyBlock take_block(const plan::Int3& halo, Arena& arena) const;
 
   /// Calls `visit(plane, y, z)` for each row of a box of `extent`.
   template <class Visit>
@@ -86,17 +96,18 @@ void store_key(Key key, std::byte* row, std::int64_t index) {
 bool select_by_network(const MedianTile& tile, bool holds_floats = false);
 /// Whether the network is also compiled for floats: only a cheap one gains by skipping the keys.
 constexpr bool takes_floats(const plan::Int3& window) { return median::volume(window) <= 27; }
-/// For up to `median::max_forgetful_samples`.
+/// For up to `median::max_bisected_samples`.
+void select_by_bisection(const MedianTile& tile);
+/// For the minimum or the maximum.
+void select_extremes(const MedianTile& tile, Arena& arena);
+/// For the median of up to `median::max_forgetful_samples`.
 void select_forgetfully(const MedianTile& tile);
-/// For 8-bit keys, a `step` of 1, fewer than 2^16 samples, and rows padded to whole vectors.
+/// For a box of 8-bit keys, a `step` of 1, fewer than 2^16 samples, and rows padded to whole
+/// vectors.
 void select_by_histograms(const MedianTile& tile, Arena& arena);
 /// For a `step` of 1.
 void select_by_ranks(const MedianTile& tile, Arena& arena);
 
-/// Counts the keys of `range` in each window of one plane. `counts` has a value for each key of
-/// the plane, without gaps, and a window's count takes the place of its first key.
-void count_in_windows(const MedianTile& tile, int plane, median::KeyRange range,
-                      std::uint32_t* counts);
 /// Sets the result of each window that holds a NaN.
 void spread_nans(const MedianTile& tile, Arena& arena);
 /// Puts back each pixel that is within the threshold of its median.
@@ -108,6 +119,13 @@ void keep_close_pixels(const MedianTile& tile);
 bool to_keys(const median::KeyRules& rules, const std::byte* samples, std::byte* keys,
              std::int64_t count);
 void to_samples(const median::KeyRules& rules, const std::byte* keys, std::byte* samples,
+                std::int64_t count);
+/// Keys in `range` become `inside`. The others become `outside`, or else stay.
+void replace_keys(int size, median::KeyRange range, std::uint64_t inside,
+                  std::optional<std::uint64_t> outside, const std::byte* keys, std::byte* replaced,
+                  std::int64_t count);
+/// Sets each result whose mark is not 0 to `key`.
+void set_marked(int size, const std::byte* marks, std::uint64_t key, std::byte* results,
                 std::int64_t count);
 /// For an integer type.
 void keep_close_keys(const median::KeyRules& rules, const std::byte* pixels, std::byte* medians,

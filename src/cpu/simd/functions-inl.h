@@ -22,6 +22,8 @@ template <ir::Op op>
 float library_function(double a, [[maybe_unused]] double b) {
   if constexpr (op == ir::Op::exp) return static_cast<float>(std::exp(a));
   if constexpr (op == ir::Op::log) return static_cast<float>(std::log(a));
+  if constexpr (op == ir::Op::log2) return static_cast<float>(std::log2(a));
+  if constexpr (op == ir::Op::log10) return static_cast<float>(std::log10(a));
   if constexpr (op == ir::Op::pow) return static_cast<float>(std::pow(a, b));
   if constexpr (op == ir::Op::atan2) return static_cast<float>(std::atan2(a, b));
   if constexpr (op == ir::Op::sin) return static_cast<float>(std::sin(a));
@@ -43,7 +45,7 @@ HWY_INLINE Mask is_positive(Floats v) { return hn::And(hn::Gt(v, hn::Zero(df)), 
 template <ir::Op op>
 HWY_INLINE Mask is_ordinary([[maybe_unused]] Floats a, [[maybe_unused]] Floats b) {
   if constexpr (op == ir::Op::exp) return hn::Not(hn::IsNaN(a));
-  if constexpr (op == ir::Op::log) return is_positive(a);
+  if constexpr (op >= ir::Op::log && op <= ir::Op::log10) return is_positive(a);
   if constexpr (op == ir::Op::pow) return hn::And(is_positive(a), hn::IsFinite(b));
   if constexpr (op == ir::Op::atan2) return hn::And(hn::IsFinite(a), is_positive(hn::Abs(b)));
   if constexpr (op == ir::Op::sin || op == ir::Op::cos) return hn::Lt(hn::Abs(a), splat(39000.0F));
@@ -62,7 +64,9 @@ HWY_INLINE Half vector_function(Half first, Half second) {
   }
   if constexpr (op == ir::Op::sin) a = hn::Sin(d, a);
   if constexpr (op == ir::Op::cos) a = hn::Cos(d, a);
-  if constexpr (op == ir::Op::log || op == ir::Op::pow) a = hn::Log(d, a);
+  if constexpr (op >= ir::Op::log && op <= ir::Op::pow) a = hn::Log(d, a);
+  if constexpr (op == ir::Op::log2) a = hn::Mul(a, hn::Set(d, std::numbers::log2e));
+  if constexpr (op == ir::Op::log10) a = hn::Mul(a, hn::Set(d, std::numbers::log10e));
   if constexpr (op == ir::Op::pow) a = hn::Mul(a, b);
   if constexpr (op == ir::Op::exp || op == ir::Op::pow) {
     // Well within these limits a float becomes 0 or infinite.

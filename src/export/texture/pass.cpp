@@ -37,10 +37,28 @@ void check_served(const TexturePass& each) {
              fmt::format("uint32 points with the border {}", name_of(border)));
   }
   if (each.stencil != nullptr) {
-    const auto [x, y, z] = each.stencil->footprint;
+    const auto [x, y, z] = each.stencil->window;
     serve_if(std::max({x, y, z}) <= max_median_side && x * y * z <= max_median_samples,
              fmt::format("a median above 5x5 or 3x3x3, such as {}", each.pass.labels.taps));
   }
+}
+
+/// Comes before all that looks at the pass's textures.
+const plan::Pass& with_served_shape(const plan::Pass& pass) {
+  serve_if(!std::holds_alternative<plan::Cast>(pass.taps),
+           "convert from or to a wide or big-endian type");
+  serve_if(std::ranges::none_of(pass.operands,
+                                [](const plan::Operand& o) { return o.image.has_value(); }),
+           "a second image, which ignore needs too on a blur or an area");
+  if (const auto* separable = std::get_if<plan::Separable>(&pass.taps)) {
+    serve_if(!separable->resampling.block, "downsample");
+  }
+  if (const auto* stencil = std::get_if<plan::Stencil>(&pass.taps)) {
+    const plan::RankReducer* rank = stencil->rank();
+    serve_if(rank != nullptr && rank->percent == 50 && stencil->footprint.empty(),
+             pass.labels.taps);
+  }
+  return pass;
 }
 
 /// Plane 0 is the luma, and plane 1 holds both U and V.
@@ -77,7 +95,7 @@ bool can_be_direct(const TexturePass& each) {
 }  // namespace
 
 TexturePass::TexturePass(const plan::Pass& sized, gpu::Language language)
-    : pass(sized),
+    : pass(with_served_shape(sized)),
       geometry(pass.geometry[0]),
       language(language),
       separable(std::get_if<plan::Separable>(&pass.taps)),

@@ -315,7 +315,7 @@ std::string Taps::median(const Terms& at) {
   std::int64_t samples = 1;
   std::int64_t centre = 0;
   for (int axis = 0; axis < each_.source_rank(); ++axis) {
-    const std::int64_t side = stencil.footprint[axis];
+    const std::int64_t side = stencil.window[axis];
     places.push_back(plus(fmt::format("{} + n{} % {}", "xyz"[axis],
                                       axis == 0 ? "" : fmt::format(" / {}", samples), side),
                           -side / 2));

@@ -29,6 +29,15 @@ std::string parameter_bits(std::int64_t index) {
   return fmt::format("image->parameters[{}]", index);
 }
 
+std::string texel_call(const plan::Pass& pass, const ir::Instruction& texel) {
+  const auto [image, channel] = ir::Texel::of(texel.immediate);
+  const std::size_t operand = pass.operand_of(image);
+  return fmt::format(
+      "load_operand(image, {}, {}, v{}, v{}, v{}, {})", operand,
+      channel == ir::Texel::own_plane ? "image->channel_plane" : std::to_string(channel), texel.a,
+      texel.b, texel.c, type_macro(pass.operands[operand].texture.format.type));
+}
+
 std::string expression(const ir::Instruction& instruction, bool on_bits, bool moves) {
   const std::uint32_t index = instruction.immediate;
   const auto name = [](int operand) { return fmt::format("v{}", operand); };
@@ -52,13 +61,15 @@ std::string expression(const ir::Instruction& instruction, bool on_bits, bool mo
 
 /// Statements that compute `function`. They read `x`, `y`, `z`, `image->parameters` and `in`, and
 /// assign `out`: both a `Pixel`, or with `on_bits` both `Words`.
-std::string emit_statements(const ir::Function& function, bool on_bits, bool moves) {
+std::string emit_statements(const plan::Pass& pass, const ir::Function& function, bool on_bits,
+                            bool moves) {
   std::string text;
   for (std::size_t index = 0; index < function.code.size(); ++index) {
     const ir::Instruction& instruction = function.code[index];
     const char* type = moves ? "uint" : instruction.kind == Kind::f32 ? "float" : "int";
-    text +=
-        fmt::format("  const {} v{} = {};\n", type, index, expression(instruction, on_bits, moves));
+    text += fmt::format("  const {} v{} = {};\n", type, index,
+                        instruction.op == Op::texel ? texel_call(pass, instruction)
+                                                    : expression(instruction, on_bits, moves));
   }
   for (std::size_t channel = 0; channel < function.outputs.size(); ++channel) {
     const int value = function.outputs[channel];
@@ -108,6 +119,8 @@ std::string_view formula(const ir::Instruction& instruction) {
     case Op::sqrt: return "sqrt({0})";
     case Op::exp: return "exp({0})";
     case Op::log: return "log({0})";
+    case Op::log2: return "log2({0})";
+    case Op::log10: return "log10({0})";
     case Op::pow: return "pow({0}, {1})";
     case Op::atan2: return "atan2({0}, {1})";
     case Op::sin: return "sin({0})";
@@ -143,19 +156,32 @@ std::string upper_case(std::string name) {
 
 std::string emit_functions(const plan::Pass& pass) {
   std::string text = function_of_pixel(
-      "decode", "Pixel", pass.decode ? emit_statements(*pass.decode, false, false) : "");
+      "decode", "Pixel", pass.decode ? emit_statements(pass, *pass.decode, false, false) : "");
   if (const auto* gather = std::get_if<plan::Gather>(&pass.taps)) {
     text += function_of_pixel("map_position", "Words",
-                              emit_statements(gather->coordinates, true, false));
+                              emit_statements(pass, gather->coordinates, true, false));
     if (gather->samples) {
       text += function_of_pixel("count_samples", "Words",
-                                emit_statements(*gather->samples, true, false));
+                                emit_statements(pass, *gather->samples, true, false));
     }
     text += pixel_of_parameters("fill_of", gather->fill);
   }
+  const auto* stencil = std::get_if<plan::Stencil>(&pass.taps);
+  if (const auto* mean = stencil ? std::get_if<plan::SeparableMean>(&stencil->reducer) : nullptr) {
+    text += function_of_pixel("weigh_distance", "Pixel",
+                              emit_statements(pass, mean->weights, false, false));
+  }
   text += pixel_of_parameters("padding_of", pass.padding);
+  if (std::holds_alternative<plan::Cast>(pass.taps)) {
+    const Format& from = pass.source.texture.format;
+    const Format& to = pass.target.texture.format;
+    return text + function_of_pixel("apply_ops", "Pixel",
+                                    fmt::format("  out = cast_pixel(in, {}, {}, {}, {});\n",
+                                                type_macro(from.type), from.big_endian,
+                                                type_macro(to.type), to.big_endian));
+  }
   return text + function_of_pixel("apply_ops", "Pixel",
-                                  emit_statements(pass.ops, false, pass.copies_bits));
+                                  emit_statements(pass, pass.ops, false, pass.copies_bits));
 }
 
 }  // namespace texloom::gpu

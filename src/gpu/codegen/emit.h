@@ -9,10 +9,12 @@
 
 namespace texloom::gpu {
 
-/// An instruction that has operands, other than `quantize`, with {0}, {1} and {2} for them.
+/// An instruction that has operands, other than `quantize` and `texel`, with {0}, {1} and {2} for
+/// them.
 std::string_view formula(const ir::Instruction& instruction);
 
-/// `decode`, `apply_ops` and `padding_of`, and for a gather `map_position` and `fill_of`.
+/// `decode`, `apply_ops` and `padding_of`, for a gather `map_position` and `fill_of`, and for a
+/// mean `weigh_distance`.
 std::string emit_functions(const plan::Pass& pass);
 
 /// The macros that `common/borders.cl` needs.

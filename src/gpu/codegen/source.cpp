@@ -87,7 +87,7 @@ std::string macros(const plan::Pass& pass, const KernelSpec& spec, const Argumen
       access_macros("TARGET", pass.target, spec.memory.target) +
       flag("SOURCE_IS_NATIVE", spec.memory.natives[0].has_value()) +
       flag("TARGET_IS_NATIVE", spec.memory.natives[native_target].has_value()) +
-      flag("SOURCE_MAY_BE_TARGET", std::holds_alternative<plan::Point>(pass.taps)) +
+      flag("SOURCE_MAY_BE_TARGET", pass.is_pointwise()) +
       macro("TAP_CHANNELS", pass.tap_channels()) + flag("TAPS_ARE_FINITE", taps_are_finite(pass)) +
       flag("COPIES_BITS", pass.copies_bits) + flag("HAS_CHANNEL_PLANES", pass.channel_planes > 1) +
       flag("LAYERED", gather != nullptr && gather->layered) +
@@ -97,6 +97,8 @@ std::string macros(const plan::Pass& pass, const KernelSpec& spec, const Argumen
       macro("FRAMES_PER_LAUNCH", arguments.frames_per_launch()) +
       macro("PARAMETERS", std::max<std::size_t>(pass.parameters.size(), 1)) +
       macro("THREADS", spec.threads);
+  const auto is_image = [](const plan::Operand& operand) { return operand.image.has_value(); };
+  if (std::ranges::any_of(pass.operands, is_image)) text += macro("OPERANDS", pass.operands.size());
   if (pass.layer) text += macro("LAYER_PARAMETER", *pass.layer);
   for (std::size_t axis = 0; axis < 3; ++axis) {
     if (const std::optional<int>& parameter = pass.mirror[axis]) {
@@ -219,6 +221,7 @@ std::string assemble_source(const plan::Pass& pass, const KernelSpec& spec,
   const auto include = [](std::string_view file) { return fmt::format("#include \"{}\"\n", file); };
   text += include(preludes[static_cast<std::size_t>(limits.language)]);
   text += include("common/samples.cl") + include("common/types.cl");
+  if (std::holds_alternative<plan::Cast>(pass.taps)) text += include("common/casts.cl");
   if (!pass.operands.empty()) text += include("common/lists.cl");
   text += declarations(spec, arguments) +
           arguments.records().code(arguments.has_room_for_records()) + emit_functions(pass);

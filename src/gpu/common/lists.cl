@@ -1,6 +1,8 @@
-// The operands of a pass: lists of points and layers, and arrays of numbers.
+// The operands of a pass: lists of points and layers, arrays of numbers, and images.
 
-// Integer arithmetic, since many devices have no float64. What is too small for a float becomes 0.
+#include "common/casts.cl"
+
+// Quicker than a cast, for a coordinate. What is too small for a float becomes 0, and NaN infinite.
 INLINE uint float_bits_of_double(uint low, uint high) {
   const int exponent = (int)(high >> 20 & 0x7FF) - (1023 - 127);
   const uint sign = high & 0x80000000u;
@@ -28,10 +30,24 @@ INLINE uint load_listed(const GLOBAL uchar* address, int type) {
 
 // A number of an array as the bits of a float.
 INLINE uint load_number(const GLOBAL uchar* address, int type) {
-  const bool is_float = type == FLOAT16 || type == BFLOAT16 || type == FLOAT32 || type == FLOAT64;
-  const uint bits = load_listed(address, type);
-  return is_float ? bits : as_uint((float)(int)bits);
+  if (type <= FLOAT32) return as_uint(value_in_word(load_bits(address, size_of(type)), 0, type));
+  const uint64 bits =
+      size_of(type) == 8 ? READ(uint64, address) : load_bits(address, size_of(type));
+  return (uint)cast_bits(bits, type, FLOAT32);
 }
+
+#ifdef OPERANDS
+// Kernels also run the ops on pixels past the edge, so the address is kept within the image.
+INLINE float load_operand(const PRIVATE Image* image, int operand, int channel, int x, int y, int z,
+                          int type) {
+  const Surface surface = image->surfaces[operand];
+  int64 at = surface.offset + image->index * surface.image + (channel >> 2) * surface.slice +
+             (channel & 3) * surface.channel_plane +
+             (x * (Offset)surface.x + y * (Offset)surface.y + z * (Offset)surface.z);
+  if ((uint64)(at - surface.begin) >= (uint64)(surface.end - surface.begin)) at = surface.begin;
+  return as_float(load_number(image->operands[operand] + at, type));
+}
+#endif
 
 INLINE const GLOBAL uchar* listed_at(const GLOBAL uchar* buffer, Surface list, int image, int x,
                                      int y, int z) {

@@ -80,3 +80,16 @@ INLINE void store_run(const PRIVATE Image* image, const PRIVATE Pixel* pixels, i
                 bytes / 4, alignment);
   }
 }
+
+// The same for a run that may cross the end of its row.
+INLINE void store_part_of_run(const PRIVATE Image* image, const PRIVATE Pixel* pixels, int count,
+                              int x, int y, int z) {
+  const int left = image->geometry.target_size[0] - x;
+  if (left >= count) {
+    store_run(image, pixels, count, x, y, z);
+    return;
+  }
+  UNROLL for (int i = 0; i < count - 1; ++i) {
+    if (i < left) store_pixel(image, pixels[i], x + i, y, z);
+  }
+}

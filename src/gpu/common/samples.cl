@@ -14,6 +14,7 @@
 #define INT64 9
 #define UINT64 10
 #define FLOAT64 11
+#define BOOL 12
 
 // Near this float a unit is the last bit, so an addition rounds and converts at once.
 #define MAGIC 12582912.0f
@@ -54,7 +55,7 @@ INLINE float plus_weighted(float sum, float weight, float value) {
 }
 
 INLINE int size_of(int type) {
-  if (type == UINT8 || type == INT8) return 1;
+  if (type == UINT8 || type == INT8 || type == BOOL) return 1;
   if (type == INT32 || type == FLOAT32 || type == UINT32) return 4;
   return type >= INT64 ? 8 : 2;
 }

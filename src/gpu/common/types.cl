@@ -62,5 +62,10 @@ typedef struct {
   TargetPlane target;
   Geometry geometry;
   uint parameters[PARAMETERS];
+#ifdef OPERANDS
+  // Those that are images.
+  const GLOBAL uchar* operands[OPERANDS];
+  Surface surfaces[OPERANDS];
+#endif
   int index, channel_plane;
 } Image;

@@ -65,6 +65,12 @@ INLINE void weigh_taps(const PRIVATE Image* image, PRIVATE float* weights, float
 #if TAPS == 2
   weights[0] = 1 - t;
   weights[1] = t;
+#elif TAPS == 4 && !defined(CUBIC_A_PARAMETER)
+  const float s = 1 - t;
+  weights[0] = outer_spline(s);
+  weights[1] = inner_spline(t);
+  weights[2] = inner_spline(s);
+  weights[3] = outer_spline(t);
 #elif TAPS == 4
   const float a = as_float(image->parameters[CUBIC_A_PARAMETER]);
   const float s = 1 - t;

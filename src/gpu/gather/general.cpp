@@ -97,7 +97,7 @@ KernelSpecs gather_interior_first(const Task& task) {
   const plan::Pass& pass = task.pass;
   const auto& gather = std::get<plan::Gather>(pass.taps);
   const bool has_many_taps =
-      gather.filter == Filter::cubic && pass.source.texture.layout.spatial_rank() == 3;
+      plan::taps_of(gather.filter) == 4 && pass.source.texture.layout.spatial_rank() == 3;
   if (images_share_taps(pass) || has_many_taps || plan::taps_of(gather.filter) == 1 ||
       gather.integer || !holds_taps(pass)) {
     return {};

@@ -268,15 +268,16 @@ void Arguments::bind_others(Filling& filling, const plan::Binding& binding,
                             const HeldBuffers& held) const {
   std::size_t at = target_at_;
   const auto bind = [&](Buffer role, const plan::Surface& surface, std::size_t operand,
-                        std::int64_t end) {
+                        std::int64_t begin, std::int64_t end) {
     SurfaceWords words = surface_words(surface, filling.bind(role, surface.data, operand));
+    words.begin += begin;
     words.end += end;
     filling.put(at, words);
     at += sizeof(SurfaceWords);
   };
   for (int plane = 0; plane < std::ssize(binding.target.planes()); ++plane) {
     bind(static_cast<Buffer>(static_cast<int>(Buffer::target) + plane),
-         plan::surface_of(binding.target, pass_.target, plane), 0, 0);
+         plan::surface_of(binding.target, pass_.target, plane), 0, 0, 0);
   }
   if (const Plane& target = binding.target.planes()[0]; target.native) {
     bind_native(filling, native_target, target);
@@ -285,10 +286,12 @@ void Arguments::bind_others(Filling& filling, const plan::Binding& binding,
     if (buffer.role != Buffer::operand) continue;
     const plan::Operand& operand = pass_.operands[buffer.index];
     const TextureView& view = *binding.operands[buffer.index];
+    const Footprint footprint(view, 0);
     bind(Buffer::operand,
-         operand.slot ? plan::array_surface(view, operand, binding.first_image)
-                      : plan::list_surface(view),
-         buffer.index, Footprint(view, 0).end());
+         operand.slot    ? plan::array_surface(view, operand, binding.first_image)
+         : operand.image ? plan::image_surface(view)
+                         : plan::list_surface(view),
+         buffer.index, footprint.begin(), footprint.end());
   }
   if (holds_records()) records_.write(binding, &filling.values[records_at_]);
   filling.bind(Buffer::records, held.records);

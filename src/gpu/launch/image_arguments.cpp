@@ -37,6 +37,7 @@ GeometryWords geometry_words(const plan::Geometry& geometry) {
 
 std::string operand_name(const plan::Pass& pass, std::size_t operand) {
   if (pass.operands[operand].slot) return fmt::format("array_{}", operand);
+  if (pass.operands[operand].image) return fmt::format("image_{}", operand);
   return std::get<plan::Gather>(pass.taps).points == operand ? "points" : "layers";
 }
 
@@ -112,6 +113,12 @@ void ImageArguments::write(const plan::Binding& binding, std::byte* records) con
 
 std::string ImageArguments::array_lines() const {
   std::string text;
+  for (std::size_t operand = 0; operand < pass_.operands.size(); ++operand) {
+    if (!pass_.operands[operand].image) continue;
+    text += fmt::format(
+        "  image->operands[{0}] = call->{1};\n  image->surfaces[{0}] = call->arguments->{1};\n",
+        operand, operand_name(pass_, operand));
+  }
   for (std::size_t index = 0; index < pass_.parameters.size(); ++index) {
     const ir::Parameter& parameter = pass_.parameters[index];
     const std::optional<std::size_t> operand = array_of(parameter, pass_, memory_);

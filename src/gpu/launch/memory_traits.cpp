@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <limits>
 
 #include "core/yuv.h"
 #include "gpu/gather/prepared_copies.h"
@@ -44,6 +45,14 @@ std::int64_t outer_bits(const plan::Surface& surface, Form form) {
          (form == Form::packed ? 0 : surface.channel);
 }
 
+int inner_axis_of(const plan::Surface& surface) {
+  const auto distance = [](std::int64_t stride) {
+    return stride == 0 ? std::numeric_limits<std::int64_t>::max() : std::abs(stride);
+  };
+  const std::array distances = {std::abs(surface.x), distance(surface.y), distance(surface.z)};
+  return static_cast<int>(std::ranges::min_element(distances) - distances.begin());
+}
+
 AccessTraits traits_of(const TextureView& view, const plan::Access& access,
                        std::int64_t origin_bits) {
   const plan::Surface surface = plan::surface_of(view, access);
@@ -54,7 +63,8 @@ AccessTraits traits_of(const TextureView& view, const plan::Access& access,
   const std::int64_t bits = address_of(surface, view) | surface.y | surface.z |
                             outer_bits(surface, form) | (origin_bits & -origin_bits) * surface.x;
   return {form, form == Form::strided ? size_of(access.type) : alignment_of(bits),
-          surface.channel_plane != 0 && std::abs(surface.channel_plane) < std::abs(surface.x)};
+          surface.channel_plane != 0 && std::abs(surface.channel_plane) < std::abs(surface.x),
+          form == Form::strided && native == nullptr ? inner_axis_of(surface) : 0};
 }
 
 AccessTraits chroma_traits(const TextureView& view, const plan::Access& access, const Yuv& yuv) {
@@ -195,9 +205,8 @@ std::optional<std::size_t> array_of(const ir::Parameter& parameter, const plan::
 
 Classifier::Classifier(const plan::Pass& pass) : pass_(pass) {
   for (const plan::Geometry& image : pass.geometry) origin_bits_ |= image.source.origin[0];
-  if (!std::holds_alternative<plan::Point>(pass.taps) || pass.geometry_by_image || pass.mirrors() ||
-      pass.separate_sources || pass.source.texture.format.is_decoded() ||
-      pass.ops.uses(ir::Op::position)) {
+  if (!pass.is_pointwise() || pass.geometry_by_image || pass.mirrors() || pass.separate_sources ||
+      pass.source.texture.format.is_decoded() || pass.ops.uses(ir::Op::position)) {
     return;
   }
   const bool varies = has_parameters(pass, ir::Varies::by_image) ||
@@ -236,8 +245,13 @@ MemoryTraits Classifier::operator()(const plan::Binding& binding) const {
 }
 
 // Each width has its own alignment. Only a long row has a good one whatever its length, and only
-// a gather of bytes gains enough from whole words to have one more kernel for them.
+// sums over windows and gathers of bytes gain enough from whole words to have one more kernel.
 void Classifier::coarsen(MemoryTraits& memory) const {
+  const auto* stencil = std::get_if<plan::Stencil>(&pass_.taps);
+  if (stencil != nullptr && stencil->rank() == nullptr && memory.source.alignment == 16 &&
+      memory.target.alignment == 16) {
+    return;
+  }
   const bool keeps_words = std::holds_alternative<plan::Gather>(pass_.taps) &&
                            pass_.blends_bytes() && memory.source.alignment >= 4 &&
                            memory.target.alignment >= 4;

@@ -25,6 +25,8 @@ struct AccessTraits {
   int alignment = 1;
   /// Whether the channel planes of a pixel lie closer together than its neighbours.
   bool channel_planes_are_inner = false;
+  /// 1 or 2 if the pixels lie closer together along y or z than along x.
+  int inner_axis = 0;
 
   bool operator==(const AccessTraits&) const = default;
 };

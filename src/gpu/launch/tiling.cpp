@@ -126,8 +126,7 @@ bool images_share_taps(const plan::Pass& pass) {
 }
 
 void share_taps(KernelSpec& spec, const Task& task, int most, int workgroups_each) {
-  const bool shares =
-      !std::holds_alternative<plan::Point>(task.pass.taps) && images_share_taps(task.pass);
+  const bool shares = !task.pass.is_pointwise() && images_share_taps(task.pass);
   spec.define("SHARES_TAPS", shares ? 1 : 0);
   if (!shares) return;
   const std::int64_t images = task.pass.images();

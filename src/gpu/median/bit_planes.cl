@@ -87,17 +87,6 @@ INLINE int word_of(int row, int w) {
   return w + (layer * (THREAD_BANDS - WINDOW_BANDS) + row / BAND_ROWS) * BAND_WORDS;
 }
 
-// The bits of that word that are samples of the window.
-INLINE uint window_mask(int row, int w) {
-  const int top = row % BAND_ROWS - w / BAND_WORDS % WINDOW_BANDS * BAND_ROWS;
-  const int from = min(max(top, 0), BAND_ROWS), to = min(max(top + WINDOW_Y, 0), BAND_ROWS);
-  const uint64 each_column =
-      (((uint64)1 << 48 / BAND_ROWS * BAND_ROWS) - 1) / ((1 << BAND_ROWS) - 1);
-  const int skipped = w % BAND_WORDS * 32;
-  const uint rows = (uint)(((1u << to) - (1u << from)) * each_column >> skipped % BAND_ROWS);
-  return rows & 0xFFFFFFFFu >> max(skipped + 32 - WINDOW_X * BAND_ROWS, 0);
-}
-
 // Counting bits is four times as slow as logic, so some words are first added three at a time.
 INLINE int count_bits(const PRIVATE uint* words) {
   const int triples = WINDOW_WORDS * TRIPLE_TWELFTHS / 12;
@@ -113,6 +102,8 @@ INLINE int count_bits(const PRIVATE uint* words) {
 
 INLINE void select_medians(const PRIVATE Site* site, PRIVATE uint* medians, const SHARED uint* cell,
                            uint shift) {
+  // The bits of each window's words that are its samples.
+  const uint masks[THREAD_ROWS * WINDOW_WORDS] = {WINDOW_MASKS};
   uint plane[THREAD_WORDS];
   // The samples that agree with the median so far, and its rank among them.
   uint open[THREAD_ROWS][WINDOW_WORDS];
@@ -121,11 +112,11 @@ INLINE void select_medians(const PRIVATE Site* site, PRIVATE uint* medians, cons
   if (IGNORES) load_plane(plane, cell + IGNORED_PLANE, shift);
   UNROLL for (int row = 0; row < THREAD_ROWS; ++row) {
     UNROLL for (int w = 0; w < WINDOW_WORDS; ++w) {
-      open[row][w] = window_mask(row, w) & (IGNORES ? ~plane[word_of(row, w)] : ~0u);
+      open[row][w] = masks[row * WINDOW_WORDS + w] & (IGNORES ? ~plane[word_of(row, w)] : ~0u);
     }
     const int samples = IGNORES ? count_bits(open[row]) : WINDOW_SAMPLES;
     is_empty |= (uint)(samples == 0) << row;
-    ranks[row] = samples / 2;
+    ranks[row] = rank_of(samples);
     medians[row] = 0;
   }
   if (SPREADS_NANS) {

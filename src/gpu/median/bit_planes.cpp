@@ -1,5 +1,7 @@
 // Lays a window out for `median/bit_planes.cl`, which says what bands and cells are.
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <optional>
@@ -8,6 +10,7 @@
 #include "gpu/launch/tiling.h"
 #include "gpu/median/common.h"
 #include "gpu/methods.h"
+#include "median/footprint.h"
 
 namespace texloom::gpu {
 namespace {
@@ -34,6 +37,22 @@ struct Weave {
   std::int64_t window_bands;
   std::int64_t window_words;
 };
+
+std::string masks_macro(const plan::Stencil& stencil, const Weave& weave) {
+  std::vector<std::uint32_t> masks(
+      static_cast<std::size_t>(weave.thread_rows * weave.window_words));
+  for (std::int64_t row = 0; row < weave.thread_rows; ++row) {
+    median::for_each_run(stencil, [&](const plan::Int3& start, std::int64_t length) {
+      const std::int64_t y = start[1] + row % weave.band_rows;
+      const std::int64_t band = start[2] * weave.window_bands + y / weave.band_rows;
+      for (std::int64_t x = start[0]; x < start[0] + length; ++x) {
+        const std::int64_t bit = x * weave.band_rows + y % weave.band_rows;
+        masks[row * weave.window_words + band * weave.band_words + bit / 32] |= 1U << bit % 32;
+      }
+    });
+  }
+  return fmt::format("#define WINDOW_MASKS {:#x}u\n", fmt::join(masks, "u, "));
+}
 
 std::optional<Weave> cheapest_weave(const plan::Int3& window) {
   constexpr int most_registers = 230;
@@ -86,6 +105,7 @@ KernelSpecs median_bit_planes(const Task& any) {
     const plan::Int3 size = largest_target(task.pass);
     spec.tiles = {ceil_div(size[0], width), ceil_div(size[1], height), size[2]};
     spec.shared_bytes = static_cast<int>(bytes);
+    spec.code += masks_macro(task.stencil, *weave);
     spec.defines.insert(spec.defines.end(),
                         {{"TILE_WIDTH", width},
                          {"TILE_HEIGHT", height},

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "gpu/codegen/emit.h"
+#include "gpu/stencil/common.h"
 
 namespace texloom::gpu {
 namespace {
@@ -31,34 +32,35 @@ void add_threshold(KernelSpec& spec, const median::KeyRules& rules) {
 
 MedianTask::MedianTask(const Task& task)
     : Task(task),
-      window(std::get<plan::Stencil>(pass.taps).footprint),
-      rules(pass.tap_type, std::get<plan::Stencil>(pass.taps)),
+      stencil(std::get<plan::Stencil>(pass.taps)),
+      window(stencil.window),
+      rules(pass.tap_type, stencil),
       writes_samples(median::writes_samples(pass) && pass.padding.empty() &&
                      !memory.stores_whole_pixels(pass)) {}
 
 KernelSpec MedianTask::spec(median::Method method) const {
-  const Border border = std::get<plan::Stencil>(pass.taps).border;
-  KernelSpec spec{.method = std::string(median::describe(method)),
-                  .memory = for_single_pixels(memory, pass),
-                  .code = "#define KEY_TYPE " + type_macro(rules.type) + "\n"};
-  spec.defines = {{"WINDOW_X", window[0]},
-                  {"WINDOW_Y", window[1]},
-                  {"WINDOW_Z", window[2]},
-                  {"KEY_SIZE", rules.size},
-                  {"READS_SAMPLES", median::reads_samples(pass)},
-                  {"WRITES_SAMPLES", writes_samples},
-                  {"IGNORES", !rules.ignored.empty()},
-                  {"HAS_THRESHOLD", rules.threshold.has_value()},
-                  {"SPREADS_NANS", !rules.nans.empty()},
-                  {"FIRST_NAN", rules.nans.first},
-                  {"NAN_KEYS", std::max(rules.nans.count, 1U)},
-                  {"NAN_RESULT", rules.nan_result}};
-  for (const auto& [name, value] : border_macros(border)) spec.define(name, value);
-  spec.numbers = {{"first_ignored", rules.ignored.first},
-                  {"ignored_keys", rules.ignored.count},
-                  {"empty_result", rules.empty_result}};
+  const auto whole = [](std::uint64_t key) { return static_cast<std::int64_t>(key); };
+  static_assert(median::KeyRules::fraction_bits == 42);
+  KernelSpec spec = stencil_spec(*this, median::describe(method), rules.fill);
+  spec.code = "#define KEY_TYPE " + type_macro(rules.type) + "\n";
+  spec.defines.insert(spec.defines.end(),
+                      {{"WINDOW_SAMPLES", rules.samples},
+                       {"IS_MEDIAN", rules.is_median()},
+                       {"RANK_FRACTION_HIGH", rules.rank_fraction >> 21},
+                       {"RANK_FRACTION_LOW", rules.rank_fraction % (1 << 21)},
+                       {"KEY_SIZE", rules.size},
+                       {"READS_SAMPLES", median::reads_samples(pass)},
+                       {"WRITES_SAMPLES", writes_samples},
+                       {"IGNORES", !rules.ignored.empty()},
+                       {"HAS_THRESHOLD", rules.threshold.has_value()},
+                       {"SPREADS_NANS", !rules.nans.empty()},
+                       {"FIRST_NAN", whole(rules.nans.first)},
+                       {"NAN_KEYS", std::max<std::int64_t>(whole(rules.nans.count), 1)},
+                       {"NAN_RESULT", whole(rules.nan_result)}});
+  spec.numbers = {{"first_ignored", whole(rules.ignored.first)},
+                  {"ignored_keys", whole(rules.ignored.count)},
+                  {"empty_result", whole(rules.empty_result)}};
   add_threshold(spec, rules);
-  if (border == Border::constant) spec.set_table(rules.fill);
   return spec;
 }
 

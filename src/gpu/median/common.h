@@ -14,6 +14,7 @@ struct MedianTask : Task {
   /// One for `median/keys.cl`, which loads and stores single pixels.
   KernelSpec spec(median::Method method) const;
 
+  const plan::Stencil& stencil;
   plan::Int3 window;
   median::KeyRules rules;
   /// Whether the target takes nothing but medians, bit for bit.

@@ -55,7 +55,7 @@ INLINE uint median_in(const PRIVATE Site* site, const SHARED int* histogram, PRI
   const uint hole = (uint)site->arguments->first_ignored;
   const int holes = IGNORES ? count_of(histogram, hole) : 0;
   if (holes == WINDOW_SAMPLES) return (uint)site->arguments->empty_result;
-  const int rank = (WINDOW_SAMPLES - holes) / 2;
+  const int rank = rank_of(WINDOW_SAMPLES - holes);
   // A median above the ignored key has all of those below it as well.
   if (IGNORES && pivot->key > hole) {
     *pivot = move_to_rank(histogram, *pivot, rank + holes);

@@ -37,7 +37,7 @@ KernelSpecs median_histogram(const Task& any) {
   const int channels = task.pass.tap_channels();
   // Channels are stored one by one.
   if (task.rules.size != 1 || (channels > 1 && !task.writes_samples)) return {};
-  if (!suits_histograms(window)) return {};
+  if (!task.stencil.footprint.empty() || !suits_histograms(window)) return {};
 
   KernelSpec spec = task.spec(median::Method::histogram);
   const auto shared_bytes = [&](std::int64_t threads) {

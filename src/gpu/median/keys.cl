@@ -1,11 +1,10 @@
-// The two ends of every median: from texels to keys, and from keys to pixels. median/keys.h says
-// what a key is. Positions here are the target's.
+// The two ends of every rank filter: from texels to keys, and from keys to pixels. median/keys.h
+// says what a key is. Positions here are the target's.
 
-#include "common/borders.cl"
+#include "stencil/site.cl"
 
 #define KEY_BITS (8 * KEY_SIZE)
 #define KEY_MASK (0xFFFFFFFFu >> (32 - KEY_BITS))
-#define WINDOW_SAMPLES (WINDOW_X * WINDOW_Y * WINDOW_Z)
 // Times a key, it gives a word full of them.
 #define EACH_KEY (0xFFFFFFFFu / KEY_MASK)
 #define SIGNS (EACH_KEY << (KEY_BITS - 1))
@@ -19,27 +18,10 @@ typedef ushort Key;
 typedef uint Key;
 #endif
 
-typedef struct {
-  uint channel[TAP_CHANNELS];
-} PixelKeys;
-
-// One image and what its median needs.
-typedef struct {
-  Image image;
-  UNIFORM Arguments* arguments;
-  PixelKeys fill;
-} Site;
-
-INLINE void open_site(PRIVATE Site* site, const PRIVATE Call* call, int image, int channel_plane) {
-  open_image(&site->image, call, image, channel_plane);
-  site->arguments = call->arguments;
-  UNROLL for (int l = 0; l < TAP_CHANNELS; ++l) {
-#if BORDER_IS_CONSTANT
-    site->fill.channel[l] = ((const GLOBAL uint*)call->table)[channel_plane * TAP_CHANNELS + l];
-#else
-    site->fill.channel[l] = 0;
-#endif
-  }
+// The rank of the result among so many keys, as `KeyRules::rank_of` has it.
+INLINE int rank_of(int count) {
+  const uint64 fraction = (uint64)RANK_FRACTION_HIGH << 21 | RANK_FRACTION_LOW;
+  return IS_MEDIAN ? count / 2 : min((int)((uint64)count * fraction >> 42), max(count - 1, 0));
 }
 
 // The bits below each sign that is set.
@@ -68,20 +50,9 @@ INLINE bool is_ignored_key(const PRIVATE Site* site, uint key) {
   return IGNORES && ((key - (uint)a->first_ignored) & KEY_MASK) < (uint)a->ignored_keys;
 }
 
-// The texel at a position on one axis, before borders.
-INLINE int texel_index(const PRIVATE Site* site, int axis, int position) {
-  return axis < TARGET_RANK ? position - site->image.geometry.placement_origin[axis] : 0;
-}
-
 INLINE PixelKeys load_keys(const PRIVATE Site* site, int x, int y, int z) {
   int at[3] = {x, y, z};
-  bool is_fill = false;
-  UNROLL for (int axis = 0; axis < 3; ++axis) {
-    const int index = texel_index(site, axis, at[axis]);
-    const int length = site->image.geometry.source_size[axis];
-    is_fill |= BORDER_IS_CONSTANT && (uint)index >= (uint)length;
-    at[axis] = axis < TARGET_RANK ? border_index(index, length) : 0;
-  }
+  const bool is_fill = find_texel(site, at);
   PixelKeys keys;
 #if READS_SAMPLES
   const GLOBAL uchar* address = texel_address(site->image.source[0], at[0], at[1], at[2]);

@@ -72,11 +72,17 @@ KernelSpecs median_network(const Task& any) {
   constexpr int most_samples = 128;
   constexpr int most_carried = 180;
   constexpr int most_comparisons = 600;
+  // A larger minimum shares more by taking its axes in turn.
+  constexpr int most_extreme_samples = 49;
   const MedianTask task(any);
   const auto [width, height, depth] = task.window;
-  if (!task.rules.ignored.empty() || width * height * depth > most_samples) return {};
+  if (!task.rules.ignored.empty() || !task.stencil.footprint.empty() ||
+      task.rules.samples > (task.stencil.is_separable() ? most_extreme_samples : most_samples)) {
+    return {};
+  }
   const median::Network network =
-      median::make_network(static_cast<int>(width * depth), static_cast<int>(height));
+      median::make_network(static_cast<int>(width * depth), static_cast<int>(height),
+                           static_cast<int>(task.rules.rank_of(task.rules.samples)));
   const int comparisons = network.step.comparisons() / network.run;
   if (std::ssize(network.step.state) > most_carried || comparisons > most_comparisons) return {};
 

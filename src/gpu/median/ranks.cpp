@@ -1,5 +1,7 @@
 // Plans the kernels of the sliding ranks; see `median/ranks.cl`.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <bit>
 
@@ -7,6 +9,8 @@
 #include "gpu/launch/tiling.h"
 #include "gpu/median/common.h"
 #include "gpu/methods.h"
+#include "gpu/stencil/common.h"
+#include "median/footprint.h"
 #include "median/places.h"
 
 namespace texloom::gpu {
@@ -60,6 +64,26 @@ struct RankTiles {
   std::int64_t rounds = 0;
 };
 
+/// Appends three lists of offsets between buckets, and then a byte for each texel of the window.
+void add_footprint(KernelSpec& spec, const plan::Stencil& stencil, int along, int across,
+                   const Int3& buckets) {
+  using median::Face;
+  for (const auto& [face, name] : {std::pair{Face::staying, "staying"},
+                                   {Face::entering, "entering"},
+                                   {Face::leaving, "leaving"}}) {
+    std::vector<std::int32_t> offsets;
+    median::for_each_run(stencil, across, face, along, [&](const Int3& p, std::int64_t length) {
+      const std::int64_t first = p[0] * buckets[0] + p[1] * buckets[1] + p[2] * buckets[2];
+      for (std::int64_t i = 0; i < length; ++i)
+        offsets.push_back(static_cast<std::int32_t>(first + i));
+    });
+    spec.number(fmt::format("{}_at", name), append_to_table(spec, offsets));
+    spec.number(fmt::format("{}_keys", name), std::ssize(offsets));
+  }
+  const std::vector<std::uint8_t> flags(stencil.footprint.begin(), stencil.footprint.end());
+  spec.number("footprint_at", append_to_table(spec, flags));
+}
+
 /// What all the kernels have in common.
 KernelSpec ranks_spec(const MedianTask& task, const RankTiles& tiles, int along, int across) {
   KernelSpec spec = task.spec(median::Method::ranks);
@@ -92,6 +116,8 @@ KernelSpec ranks_spec(const MedianTask& task, const RankTiles& tiles, int along,
                                            {"bucket_x", buckets[0]},
                                            {"bucket_y", buckets[1]},
                                            {"bucket_z", buckets[2]}});
+  spec.define("HAS_FOOTPRINT", task.stencil.footprint.empty() ? 0 : 1);
+  if (!task.stencil.footprint.empty()) add_footprint(spec, task.stencil, along, across, buckets);
   return spec;
 }
 

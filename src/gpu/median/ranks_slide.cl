@@ -14,20 +14,46 @@ typedef struct {
   int below, ignored, nans;
 } Counts;
 
-// Adds `sign` times the counts of the face that starts at `buckets`.
-INLINE Counts count_face(const PRIVATE Call* call, Counts counts, int sign,
+INLINE Counts count_bucket(Counts counts, int sign, int bucket, int pivot) {
+  if (bucket < pivot) counts.below += sign;
+  if (IGNORES && bucket == IGNORED_BUCKET) counts.ignored += sign;
+  if (SPREADS_NANS && bucket == NAN_BUCKET) counts.nans += sign;
+  return counts;
+}
+
+// The faces of a window: the keys that are new in it, the others, and those that leave next.
+#define ENTERING 0
+#define STAYING 1
+#define LEAVING 2
+
+// Adds the counts of a face of the window that starts at `buckets`, or takes those that leave off.
+INLINE Counts count_face(const PRIVATE Call* call, Counts counts, int face,
                          const GLOBAL ushort* buckets, int pivot) {
   UNIFORM Arguments* a = call->arguments;
+  const int sign = face == LEAVING ? -1 : 1;
+#if HAS_FOOTPRINT
+  const GLOBAL int* offsets =
+      (const GLOBAL int*)(call->table +
+                          ON_AXIS(face, a->entering_at, a->staying_at, a->leaving_at));
+  const int keys = ON_AXIS(face, a->entering_keys, a->staying_keys, a->leaving_keys);
+  for (int i = call->thread_index; i < keys; i += THREADS) {
+    counts = count_bucket(counts, sign, buckets[offsets[i]], pivot);
+  }
+#else
   const uint width = WINDOW_ON(ACROSS), samples = width * WINDOW_ON(LAYER);
   const int gap = ON_AXIS(LAYER, a->bucket_x, a->bucket_y, a->bucket_z) - (int)width;
-  _Pragma("unroll 4") for (uint first = 0; first < samples; first += THREADS) {
-    const uint i = first + (uint)call->thread_index;
-    if (i >= samples) continue;
-    const int bucket = buckets[(int)i + (samples > width ? (int)(i / width) * gap : 0)];
-    if (bucket < pivot) counts.below += sign;
-    if (IGNORES && bucket == IGNORED_BUCKET) counts.ignored += sign;
-    if (SPREADS_NANS && bucket == NAN_BUCKET) counts.nans += sign;
+  const int pitch = ON_AXIS(ALONG, a->bucket_x, a->bucket_y, a->bucket_z);
+  if (face == ENTERING) buckets += (WINDOW_ON(ALONG) - 1) * pitch;
+  for (int slab = 0; slab < (face == STAYING ? WINDOW_ON(ALONG) - 1 : 1);
+       ++slab, buckets += pitch) {
+    UNROLL_FOUR_TIMES for (uint first = 0; first < samples; first += THREADS) {
+      const uint i = first + (uint)call->thread_index;
+      if (i >= samples) continue;
+      const int bucket = buckets[(int)i + (samples > width ? (int)(i / width) * gap : 0)];
+      counts = count_bucket(counts, sign, bucket, pivot);
+    }
   }
+#endif
   return counts;
 }
 
@@ -89,9 +115,17 @@ INLINE void load_bucket(PRIVATE Bucket* bucket, const GLOBAL Entry* entries) {
 }
 
 // Whether a place is in the window that starts at `first`.
-INLINE bool is_member(uint place, uint first) {
+INLINE bool is_member(const PRIVATE Call* call, uint place, uint first) {
   const uint last = first + place_at(WINDOW_X - 1, WINDOW_Y - 1, WINDOW_Z - 1);
-  return ((place + (GUARDS - first)) & (last + GUARDS - place) & GUARDS) == GUARDS;
+  const bool is_in_box = ((place + (GUARDS - first)) & (last + GUARDS - place) & GUARDS) == GUARDS;
+#if HAS_FOOTPRINT
+  const uint p = is_in_box ? place - first : 0;
+  const uint row = (p >> SHIFT_Z) * WINDOW_Y + (p % (1u << SHIFT_Z) >> SHIFT_Y);
+  return is_in_box &&
+         call->table[call->arguments->footprint_at + row * WINDOW_X + p % (1u << SHIFT_Y)];
+#else
+  return is_in_box;
+#endif
 }
 
 INLINE void run(const PRIVATE Call* call) {
@@ -115,22 +149,21 @@ INLINE void run(const PRIVATE Call* call) {
   // The keys that the pivot has moved past, which are in no thread's counts.
   int passed = 0;
   Counts counts = {0, 0, 0};
-  for (int i = 0; i < WINDOW_ON(ALONG) - 1; ++i) {
-    counts = count_face(call, counts, 1, face + i * pitch, pivot);
-  }
+  counts = count_face(call, counts, STAYING, face, pivot);
   int steps = min(a->line_length, size[ALONG] - at[ALONG]);
   do {
-    counts = count_face(call, counts, 1, face + (WINDOW_ON(ALONG) - 1) * pitch, pivot);
+    counts = count_face(call, counts, ENTERING, face, pivot);
     const int samples = WINDOW_SAMPLES - (IGNORES ? sum_of_all(call, &turn, counts.ignored) : 0);
     const bool has_nan = SPREADS_NANS && sum_of_all(call, &turn, counts.nans) != 0;
     const bool searches = samples > 0 && !has_nan;
 
     // The median's, counted from the pivot.
-    int rank = samples / 2 - sum_of_all(call, &turn, counts.below) - passed;
+    int rank = rank_of(samples) - sum_of_all(call, &turn, counts.below) - passed;
     int move = 0, own;
     do {
       own = 0;
-      UNROLL for (int i = 0; i < THREAD_ENTRIES; ++i) own += is_member(bucket.places[i], first);
+      UNROLL for (int i = 0; i < THREAD_ENTRIES; ++i) own +=
+          is_member(call, bucket.places[i], first);
       const int held = sum_of_all(call, &turn, own);
       if (move < 0) passed -= held, rank += held;
       move = !searches ? 0 : rank < 0 ? -1 : rank >= held ? 1 : 0;
@@ -144,12 +177,12 @@ INLINE void run(const PRIVATE Call* call) {
     uint key = 0;
     UNROLL for (int i = 0; i < THREAD_ENTRIES; ++i) {
       if (rank >= 0) key = bucket.keys[i];
-      rank -= is_member(bucket.places[i], first);
+      rank -= is_member(call, bucket.places[i], first);
     }
     if (stores)
       *result = (Key)(searches ? key : has_nan ? (uint)NAN_RESULT : (uint)a->empty_result);
 
-    counts = count_face(call, counts, -1, face, pivot);
+    counts = count_face(call, counts, LEAVING, face, pivot);
     face += pitch;
     first += place_at(ALONG == 0, ALONG == 1, ALONG == 2);
     result += ON_AXIS(ALONG, 1, a->tile_width, a->tile_width * a->tile_height);

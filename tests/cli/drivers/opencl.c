@@ -80,7 +80,7 @@ static cl_program idle_program(cl_context context, cl_int* status) {
     const char* source =
         "kernel void texloom_point() {} kernel void texloom_separable() {} "
         "kernel void texloom_blocks() {} kernel void texloom_gather() {} kernel void "
-        "texloom_median() {}";
+        "texloom_median() {} kernel void texloom_stencil() {}";
     program = REAL(clCreateProgramWithSource)(context, 1, &source, NULL, NULL);
     REAL(clBuildProgram)(program, 0, NULL, "", NULL, NULL);
   }

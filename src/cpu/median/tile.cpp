@@ -1,26 +1,18 @@
-// What every method shares: counts of ignored keys, and the threshold.
+// What every method shares: the memory of a tile, and the threshold.
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 
+#include "core/arithmetic.h"
 #include "core/samples.h"
 #include "cpu/median/tile.h"
 #include "cpu/pixels/convert.h"
 #include "cpu/simd/runs.h"
+#include "median/footprint.h"
 
 namespace texloom::cpu {
 namespace {
-
-/// Replaces each value by the sum of `length` values from it on, `stride` apart. Sums that would
-/// pass the end of a line are unspecified.
-void sum_windows(std::uint32_t* values, std::int64_t total, std::int64_t stride,
-                 std::int64_t length) {
-  if (length == 1) return;
-  for (std::int64_t i = total - stride; i-- > 0;) values[i] += values[i + stride];
-  for (std::int64_t i = 0; i + length * stride < total; ++i)
-    values[i] -= values[i + length * stride];
-}
 
 template <class Key>
 void keep_close_floats(const median::KeyRules& rules, const std::byte* pixels, std::byte* medians,
@@ -42,21 +34,23 @@ void keep_close_floats(const median::KeyRules& rules, const std::byte* pixels, s
 
 }  // namespace
 
-void count_in_windows(const MedianTile& tile, int plane, median::KeyRange range,
-                      std::uint32_t* counts) {
-  const plan::Int3 region = tile.region();
-  const std::int64_t width = region[0] * tile.step;
-  std::uint32_t* next = counts;
-  with_key_type(tile.rules.size, [&]<class Key>(Key) {
-    for (std::int64_t row = 0; row < region[1] * region[2]; ++row) {
-      const std::byte* const keys = tile.keys.row(plane, row % region[1], row / region[1]);
-      for (std::int64_t x = 0; x < width; ++x) *next++ = range.contains(load_key<Key>(keys, x));
-    }
+void MedianTile::list_offsets(std::int64_t* offsets) const {
+  median::for_each_run(stencil, [&](const plan::Int3& start, std::int64_t length) {
+    for (std::int64_t x = 0; x < length; ++x) *offsets++ = offset_of(start) + offset_of({x, 0, 0});
   });
-  const plan::Int3 strides{tile.step, width, width * region[1]};
-  for (int axis = 0; axis < 3; ++axis) {
-    sum_windows(counts, next - counts, strides[axis], tile.window[axis]);
-  }
+}
+
+KeyBlock MedianTile::take_block(const plan::Int3& halo, Arena& arena) const {
+  const std::int64_t pixel_bytes = std::int64_t{step} * rules.size;
+  const std::int64_t row = std::max<std::int64_t>(size[0] * pixel_bytes, vector_bytes);
+  const std::int64_t rows = std::max<std::int64_t>(size[1], window[1] > 1 ? longest_run : 1);
+  KeyBlock block;
+  // An odd number of cache lines keeps the rows of a column in different cache sets.
+  block.y = (ceil_div(row + halo[0] * pixel_bytes, vector_bytes) | 1) * vector_bytes;
+  block.z = block.y * (rows + halo[1]);
+  block.plane = block.z * (size[2] + halo[2]);
+  block.data = arena.take<std::byte>(block.plane * planes);
+  return block;
 }
 
 void keep_close_pixels(const MedianTile& tile) {
