@@ -64,6 +64,7 @@ constexpr Method gather_methods[] = {
 constexpr Method cast_methods[] = {{"general", point_cast}};
 
 constexpr Method sum_methods[] = {
+    {"16-bit sums", stencil_byte_sums, Takes::some},
     {"shared sums", stencil_box_sums},
     {"weighed taps", stencil_sums},
 };

@@ -57,6 +57,7 @@ std::unique_ptr<Runner> gather_bytes_nearest(const plan::Pass& pass);
 std::unique_ptr<Runner> gather_decoded_first(const plan::Pass& pass);
 std::unique_ptr<Runner> gather_general(const plan::Pass& pass, Shortcut shortcut);
 
+std::unique_ptr<Runner> stencil_byte_sums(const plan::Pass& pass);
 std::unique_ptr<Runner> stencil_box_sums(const plan::Pass& pass);
 std::unique_ptr<Runner> stencil_sums(const plan::Pass& pass);
 std::unique_ptr<Runner> stencil_blocks(const plan::Pass& pass);

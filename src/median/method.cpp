@@ -21,14 +21,12 @@ Method cpu_method(const plan::Stencil& stencil, const KeyRules& rules) {
   if (rules.is_median()) {
     const bool has_network = is_box && std::ranges::count(cpu_networks, window) > 0;
     if (has_network && rules.ignored.empty()) return Method::network;
-    if (rules.samples <= (rules.size == 1 ? 20 : rules.size == 2 ? 40 : 80))
+    if (rules.samples <= (rules.size == 1 ? 24 : rules.size == 2 ? 64 : 90))
       return Method::forgetful;
   }
   const bool has_histograms = rules.size == 1 && is_box && window[0] < 1024 &&
                               rules.samples <= std::numeric_limits<std::uint16_t>::max();
-  const std::int64_t most_bisected = has_histograms    ? 80
-                                     : rules.size == 4 ? 100
-                                                       : max_bisected_samples;
+  const std::int64_t most_bisected = has_histograms || rules.size == 4 ? 90 : max_bisected_samples;
   if (rules.samples <= most_bisected) return Method::bisection;
   return has_histograms ? Method::histogram : Method::ranks;
 }

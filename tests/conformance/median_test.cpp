@@ -138,7 +138,8 @@ MATRIX(RankFilters) {
   options.border = row.any(borders);
   options.fill = any_fill(source.description, row);
   if (row.one_in(5)) options.ignore = 0;
-  if (row.one_in(5)) options.threshold = 40;
+  if (row.one_in(5) && source.description.format.encoding == Encoding::plain)
+    options.threshold = 40;
   if (options.ignore) source.content = noise_with({0, -0.0, 1}, row.any({1, 3}));
   if (type == Type::float32 && row.one_in(3)) source.content = noise_with({NAN, -0.0, 0}, 300);
   const Pipeline start;

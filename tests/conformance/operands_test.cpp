@@ -33,7 +33,7 @@ MATRIX(MapsOfImages) {
 
 MATRIX(MapFunctions) {
   const char* expression =
-      row.among({"log2(abs(c) + 1) + log10(abs(c) + 2)", "sin(c / 50), cos(c[2] / 9)",
+      row.among({"log2(abs(c) + 1) + log10(abs(c) + 2)", "sin(c[1] / 50), cos(c[2] / 9)",
                  "atan2(c[0], c[4])", "isnan(c) ? x : c > 40 ? nan : c"});
   Input source = any_source(row, row.among({Type::int8, Type::float32}), 5, row.one_in(2));
   if (source.description.format.type == Type::float32) source.content = noise_with({NAN}, 9);

@@ -56,6 +56,22 @@ MATRIX(WindowMeans) {
   return stencil_case(source, Pipeline().blur(options), static_cast<double>(taps), row);
 }
 
+MATRIX(ShortBlursOfBytes) {
+  Input source = any_source(row, Type::uint8, row.among({1, 2, 3, 4}), row.one_in(4));
+  source.description.extent.width += 32;
+  if (row.among({false, true})) source.content = noise_with({0, 255}, 1);
+  BlurOptions options{.width = row.integer(0, 7) * 2 + 1,
+                      .height = row.integer(0, 7) * 2 + 1,
+                      .border = row.among(borders),
+                      .fill = any_fill(source.description, row)};
+  if (!row.one_in(4)) options.sigma = row.any({0.0, 0.3, 1.0, 2.6, 40.0});
+  return {.source = source,
+          .pipeline = Pipeline().blur(options),
+          .unbiased = true,
+          .pixels = 800,
+          .fast_paths = true};
+}
+
 MATRIX(SigmaWithTheRun) {
   Input source = any_source(row, row.among({Type::uint8, Type::float32}), row.any({1, 3}));
   source.description.layout = "nhwc";

@@ -13,11 +13,13 @@ from texloom import _core, _devices, _functions, _steps
 
 PACKAGE = Path(tx.__file__).parent
 DECLARED = _core.declared_steps()
+# Alone, keep would do nothing.
+FUNCTIONS = set(DECLARED) - {"keep"}
 
 
 def test_every_step_is_a_method_and_a_function():
     assert {name for name in vars(_steps.Steps) if name[0] != "_"} == set(DECLARED)
-    assert set(DECLARED) <= set(tx.__all__)
+    assert FUNCTIONS <= set(tx.__all__)
 
 
 @pytest.mark.parametrize("step", DECLARED)
@@ -45,7 +47,7 @@ def parse_stub(name):
 
 def test_the_stub_of_the_functions_has_their_signatures():
     stubs = [node for node in parse_stub("_functions").body if isinstance(node, ast.FunctionDef)]
-    assert {stub.name for stub in stubs} == set(DECLARED)
+    assert {stub.name for stub in stubs} == FUNCTIONS
     for stub in stubs:
         signature = str(inspect.signature(getattr(_functions, stub.name)))
         actual = ast.parse(f"def f{signature}: ...").body[0]

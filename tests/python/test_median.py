@@ -64,7 +64,7 @@ def test_random_windows_match_scipy(rng, device, rank):
 def method_of(dtype, side, device):
     image = np.zeros((8, 8), dtype)
     plan = tx.Pipeline().median(size=side).compile(image, device=device).explain()
-    names = ("network", "forgetful", "histograms", "bit planes", "ranks")
+    names = ("network", "forgetful", "bisection", "histograms", "bit planes", "ranks")
     (method,) = (name for name in names if name in plan)
     return method
 
@@ -74,7 +74,7 @@ def test_every_small_square_matches_scipy_on_the_cpu(rng, dtype):
     for side in range(1, 19):
         expect_scipy(rng, (45, 83), dtype, (side, side), "cpu")
     assert method_of(dtype, 5, "cpu") == "network"
-    assert method_of(dtype, 6, "cpu") == "forgetful"
+    assert method_of(dtype, 6, "cpu") == ("bisection" if dtype == "uint8" else "forgetful")
     assert method_of(dtype, 18, "cpu") == ("histograms" if dtype == "uint8" else "ranks")
 
 

@@ -29,6 +29,9 @@ void narrow_as(const float* row, std::byte* samples, int count) {
   int i = 0;
   for (; i + 4 * width <= count; i += 4 * width) {
     const float* four = row + i;
+    for (int line = 0; line < 4 * width * sample_size<type>; line += cache_line) {
+      fetch_stream(samples + i * sample_size<type> + line);
+    }
     store_four<type>(
         {load(four), load(four + width), load(four + 2 * width), load(four + 3 * width)},
         samples + i * sample_size<type>);

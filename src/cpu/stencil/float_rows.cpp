@@ -96,11 +96,24 @@ void FloatRows::fill(std::int64_t column, std::int64_t count, float* row) const 
   }
 }
 
-void FloatRows::write(std::int64_t y, std::int64_t z, const float* row) {
+plan::Int3 FloatRows::first_pixel(std::int64_t y, std::int64_t z) const {
   plan::Int3 pixel{0, y, z};
   for (std::size_t axis = 0; axis < 3; ++axis) {
     pixel[axis] += results_.origin[axis] + geometry_.placement.origin[axis];
   }
+  return pixel;
+}
+
+float* FloatRows::place_of(std::int64_t y, std::int64_t z) const {
+  if (writer_ || pass_.target.type != Type::float32 || result_floats() < max_vector) return nullptr;
+  std::byte* const row = target_.at(first_pixel(y, z));
+  const auto offsets =
+      reinterpret_cast<std::intptr_t>(row) | target_.strides[1] | target_.strides[2];
+  return offsets % alignof(float) == 0 ? reinterpret_cast<float*>(row) : nullptr;
+}
+
+void FloatRows::write(std::int64_t y, std::int64_t z, const float* row) {
+  plan::Int3 pixel = first_pixel(y, z);
   if (!writer_) {
     return narrow(pass_.target.type, row, target_.at(pixel),
                   static_cast<int>(results_.size[0] * step_));

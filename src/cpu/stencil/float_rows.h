@@ -28,8 +28,11 @@ class FloatRows {
   void read(std::int64_t y, std::int64_t z, float* row);
   /// Stores the row `y` and `z` results from the tile's first.
   void write(std::int64_t y, std::int64_t z, const float* row);
+  /// Where that row lies, if it can be written in place.
+  float* place_of(std::int64_t y, std::int64_t z) const;
 
  private:
+  plan::Int3 first_pixel(std::int64_t y, std::int64_t z) const;
   void read_run(const plan::Int3& texel, std::int64_t column, std::int64_t count, float* row);
   void add_border(plan::Int3 texel, std::int64_t column, std::int64_t stop, float* row);
   void fill(std::int64_t column, std::int64_t count, float* row) const;

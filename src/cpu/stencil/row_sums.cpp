@@ -34,6 +34,7 @@ HWY_INLINE void combine_vectors(const std::byte* const* rows, int count, std::by
 #pragma GCC unroll 4
   for (int k = 0; k < vectors; ++k)
     values[k] = hn::LoadU(d, reinterpret_cast<const T*>(rows[0] + at) + k * lanes);
+#pragma GCC unroll 2
   for (int i = 1; i < count; ++i) {
     const auto* const row = reinterpret_cast<const T*>(rows[i] + at);
 #pragma GCC unroll 4
@@ -47,7 +48,8 @@ HWY_INLINE void combine_vectors(const std::byte* const* rows, int count, std::by
 
 /// The last vector overlaps the one before.
 template <class T, Join join>
-void combine_rows(const std::byte* const* rows, int count, std::byte* result, std::int64_t bytes) {
+HWY_INLINE void combine_some(const std::byte* const* rows, int count, std::byte* result,
+                             std::int64_t bytes) {
   constexpr std::int64_t vector = hn::MaxLanes(hn::ScalableTag<T>()) * sizeof(T);
   std::int64_t at = 0;
   for (; at + 4 * vector <= bytes; at += 4 * vector)
@@ -55,6 +57,15 @@ void combine_rows(const std::byte* const* rows, int count, std::byte* result, st
   for (; at < bytes; at += vector) {
     combine_vectors<T, join, 1>(rows, count, result, std::min(at, bytes - vector));
   }
+}
+
+/// A few rows keep their addresses in registers.
+template <class T, Join join>
+void combine_rows(const std::byte* const* rows, int count, std::byte* result, std::int64_t bytes) {
+  if (count == 2)
+    return combine_some<T, join>(std::array{rows[0], rows[1]}.data(), 2, result, bytes);
+  if (count != 3) return combine_some<T, join>(rows, count, result, bytes);
+  combine_some<T, join>(std::array{rows[0], rows[1], rows[2]}.data(), 3, result, bytes);
 }
 
 Combine find_sum() { return combine_rows<float, Join::sum>; }
@@ -116,7 +127,8 @@ HWY_INLINE void sum_groups(std::span<const TapGroup> groups, const At& at, float
 
 void sum_vectors_down(std::span<const TapGroup> groups, const float* const* rows, float* results,
                       std::int64_t pitch, std::int64_t count) {
-  for (std::int64_t x = 0; x < count; x += width) {
+  for (std::int64_t next = 0; next < count; next += width) {
+    const std::int64_t x = std::max<std::int64_t>(std::min(next, count - width), 0);
     const auto at = [&](const TapGroup& group, int j) {
       return rows[group.row + j] + (group.offset + x);
     };
@@ -145,6 +157,74 @@ void sum_vectors_along(std::span<const TapGroup> groups, const float* row, int s
   by_step[step - 1](groups, row, results, count);
 }
 
+constexpr hn::ScalableTag<std::uint16_t> d_sums;
+constexpr hn::Rebind<std::uint8_t, hn::ScalableTag<std::uint16_t>> d_summed;
+
+/// Calls `put(sum, x)` with `start` plus the weighted `mean(pair, x)`, for vectors that cover
+/// `count`. Each product is rounded down, by a half on average.
+template <int pairs, class Mean, class Put>
+HWY_INLINE void sum_pairs(const TapPairs& given, int start, std::int64_t count, const Mean& mean,
+                          const Put& put) {
+  constexpr std::int64_t lanes = hn::MaxLanes(d_sums);
+  hn::Vec<decltype(d_sums)> weights[pairs];
+  for (int k = 0; k < pairs; ++k) weights[k] = hn::Set(d_sums, given.weights[k]);
+  const auto used = pairs - std::count(given.weights.begin(), given.weights.begin() + pairs, 0);
+  const auto first = hn::Set(d_sums, static_cast<std::uint16_t>(start + used / 2));
+  const auto at = [&](std::int64_t x) {
+    auto sum = first;
+#pragma GCC unroll 8
+    for (int k = 0; k < pairs; ++k) sum = hn::Add(sum, hn::MulHigh(mean(k, x), weights[k]));
+    put(sum, x);
+  };
+#pragma GCC unroll 2
+  for (std::int64_t x = 0; x < count - lanes; x += lanes) at(x);
+  at(count - lanes);
+}
+
+template <int pairs>
+void pairs_down(const TapPairs& given, const std::uint8_t* const* rows, std::uint16_t* sums,
+                std::int64_t count) {
+  std::array<const std::uint8_t*, 2 * pairs - 1> own{};
+  std::copy_n(rows - (pairs - 1), own.size(), own.begin());
+  const auto mean = [own](int k, std::int64_t x) {
+    const auto row = [&](int i) {
+      return hn::PromoteTo(d_sums, hn::LoadU(d_summed, own[pairs - 1 + i] + x));
+    };
+    return k == 0 ? hn::ShiftLeft<8>(row(0)) : hn::ShiftLeft<7>(hn::Add(row(-k), row(k)));
+  };
+  sum_pairs<pairs>(given, 0, count, mean,
+                   [sums](auto sum, std::int64_t x) { hn::StoreU(sum, d_sums, sums + x); });
+}
+
+template <int pairs>
+void pairs_along(const TapPairs& given, const std::uint16_t* sums, int step, std::uint8_t* results,
+                 std::int64_t count) {
+  const auto mean = [=](std::int64_t k, std::int64_t x) {
+    const auto before = hn::LoadU(d_sums, sums + x - k * step);
+    return k == 0 ? before : hn::AverageRound(before, hn::LoadU(d_sums, sums + x + k * step));
+  };
+  sum_pairs<pairs>(given, 128, count, mean, [results](auto sum, std::int64_t x) {
+    const auto whole = hn::BitCast(hn::RebindToSigned<decltype(d_sums)>(), hn::ShiftRight<8>(sum));
+    hn::StoreU(hn::DemoteTo(d_summed, whole), d_summed, results + x);
+  });
+}
+
+void any_pairs_down(const TapPairs& pairs, const std::uint8_t* const* rows, std::uint16_t* sums,
+                    std::int64_t count) {
+  static constexpr std::array by_count = {pairs_down<1>, pairs_down<2>, pairs_down<3>,
+                                          pairs_down<4>, pairs_down<5>, pairs_down<6>,
+                                          pairs_down<7>, pairs_down<8>};
+  by_count[pairs.count - 1](pairs, rows, sums, count);
+}
+
+void any_pairs_along(const TapPairs& pairs, const std::uint16_t* sums, int step,
+                     std::uint8_t* results, std::int64_t count) {
+  static constexpr std::array by_count = {pairs_along<1>, pairs_along<2>, pairs_along<3>,
+                                          pairs_along<4>, pairs_along<5>, pairs_along<6>,
+                                          pairs_along<7>, pairs_along<8>};
+  by_count[pairs.count - 1](pairs, sums, step, results, count);
+}
+
 int count_floats() { return width; }
 
 }  // namespace
@@ -159,6 +239,8 @@ HWY_EXPORT(find_extreme);
 HWY_EXPORT(count_floats);
 HWY_EXPORT(sum_vectors_down);
 HWY_EXPORT(sum_vectors_along);
+HWY_EXPORT(any_pairs_down);
+HWY_EXPORT(any_pairs_along);
 
 Combine sum_of_rows() { return HWY_DYNAMIC_DISPATCH(find_sum)(); }
 
@@ -176,6 +258,16 @@ void sum_down(std::span<const TapGroup> groups, const float* const* rows, float*
 void sum_along(std::span<const TapGroup> groups, const float* row, int step, float* results,
                std::int64_t count) {
   HWY_DYNAMIC_DISPATCH(sum_vectors_along)(groups, row, step, results, count);
+}
+
+void sum_pairs_down(const TapPairs& pairs, const std::uint8_t* const* rows, std::uint16_t* sums,
+                    std::int64_t count) {
+  HWY_DYNAMIC_DISPATCH(any_pairs_down)(pairs, rows, sums, count);
+}
+
+void sum_pairs_along(const TapPairs& pairs, const std::uint16_t* sums, int step,
+                     std::uint8_t* results, std::int64_t count) {
+  HWY_DYNAMIC_DISPATCH(any_pairs_along)(pairs, sums, step, results, count);
 }
 
 }  // namespace texloom::cpu

@@ -1,12 +1,12 @@
 // Means and weighted sums. A tile's rows pass through a ring, which is summed down first.
 
 #include <algorithm>
-#include <numeric>
 
 #include "cpu/methods.h"
 #include "cpu/runtime/cuts.h"
 #include "cpu/stencil/flat_window.h"
 #include "cpu/stencil/float_rows.h"
+#include "cpu/stencil/weights.h"
 
 namespace texloom::cpu {
 namespace {
@@ -73,7 +73,7 @@ class SumTile {
         arena_(arena) {}
 
   /// `weights` are those along x, and those down.
-  void sum_separably(const float* along_weights, const float* down_weights) {
+  void sum_separably(std::span<const float> along_weights, std::span<const float> down_weights) {
     TapGroups down(window_[down_], arena_);
     down.add(
         window_[down_], [&](auto i) { return down_weights[i]; },
@@ -88,10 +88,12 @@ class SumTile {
           });
     }
     const FloatBuffer results(1, io_.result_floats(), arena_);
-    sum_columns(down, io_.texel_floats(), [&](std::int64_t row, const float* sums) {
-      if (window_[0] > 1) sum_along(along, sums, io_.step(), results[0], io_.result_floats());
-      write(row, window_[0] > 1 ? results[0] : sums);
-    });
+    sum_columns(down, io_.texel_floats(), window_[0] == 1,
+                [&](std::int64_t row, const float* sums) {
+                  if (window_[0] > 1)
+                    sum_along(along, sums, io_.step(), results[0], io_.result_floats());
+                  write(row, window_[0] > 1 ? results[0] : sums);
+                });
   }
 
   void sum_weighted(const std::vector<float>& weights) {
@@ -106,7 +108,7 @@ class SumTile {
             return TapGroup{layer * ring_rows_ + i, x * io_.step()};
           });
     }
-    sum_columns(groups, io_.result_floats(),
+    sum_columns(groups, io_.result_floats(), true,
                 [&](std::int64_t row, const float* sums) { write(row, sums); });
   }
 
@@ -141,9 +143,14 @@ class SumTile {
     down_ == 1 ? io_.write(row, 0, results) : io_.write(0, row, results);
   }
 
-  /// Calls `finish(row, sums)` for each row of results.
+  float* place_of(std::int64_t row) const {
+    return down_ == 1 ? io_.place_of(row, 0) : io_.place_of(0, row);
+  }
+
+  /// Calls `finish(row, sums)` for each row, except for results that are written in place.
   template <class Finish>
-  void sum_columns(std::span<const TapGroup> groups, std::int64_t count, const Finish& finish) {
+  void sum_columns(std::span<const TapGroup> groups, std::int64_t count, bool are_results,
+                   const Finish& finish) {
     const FloatBuffer sums(joint_results, count, arena_);
     auto* const rows = arena_.take<const float*>(layers_ * ring_rows_);
     for (std::int64_t top = 0; top < height_; top += joint_results) {
@@ -154,6 +161,10 @@ class SumTile {
         for (std::int64_t first = 0; first < layers_ * ring_rows_; first += ring_rows_) {
           rows[first + i] = ring_[first + slot];
         }
+      }
+      if (float* const place = are_results && height == joint_results ? place_of(top) : nullptr) {
+        sum_down(groups, rows, place, place_of(top + 1) - place, count);
+        continue;
       }
       sum_down(groups, rows, sums[0], sums.pitch(), count);
       for (std::int64_t row = 0; row < height; ++row) finish(top + row, sums[row]);
@@ -198,7 +209,8 @@ class SumRunner final : public Runner {
             return tile.sum_weighted(std::get<plan::WeightedSum>(stencil_.reducer).weights);
           Interpreter weigh(*weights_, arena);
           weigh.select(code_.pass, &binding, image, plane);
-          tile.sum_separably(weights_of(weigh, 0, arena), weights_of(weigh, down_, arena));
+          tile.sum_separably(mean_weights(weigh, 0, window[0], arena),
+                             mean_weights(weigh, down_, window[down_], arena));
         });
     return true;
   }
@@ -213,20 +225,6 @@ class SumRunner final : public Runner {
     plan::Int3 tile{std::max(floats / code_.pass.tap_channels(), 2 * window[0]), 1, 1};
     tile[down_] = std::max<std::int64_t>(128, 6 * window[down_]);
     return tile;
-  }
-
-  const float* weights_of(Interpreter& weigh, int axis, Arena& arena) const {
-    const std::int64_t length = stencil_.window[axis];
-    const std::int64_t centre = length / 2;
-    float* const weights = take_row(arena, length);
-    std::iota(weights, weights + length + max_vector, static_cast<float>(-centre));
-    for (std::int64_t done = 0; done < length; done += max_run) {
-      const int count = run_length(length - done);
-      std::copy_n(weigh.run({weights + done}, {}, count)[axis], count, weights + done);
-    }
-    const double total = std::accumulate(weights, weights + length, 0.0);
-    for (float& weight : std::span(weights, length)) weight = static_cast<float>(weight / total);
-    return weights;
   }
 
   PassCode code_;

@@ -1,7 +1,6 @@
 // Lays means, weighted sums and extremes out for their kernels.
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "core/arithmetic.h"
 #include "gpu/launch/tiling.h"
@@ -10,11 +9,6 @@
 
 namespace texloom::gpu {
 namespace {
-
-int knob(const char* name, int usual) {
-  const char* v = std::getenv(name);
-  return v ? std::atoi(v) : usual;
-}
 
 /// The shape of a tile in `stencil/staging.cl`.
 struct Staging {
@@ -84,20 +78,16 @@ KernelSpecs stencil_separable(const Task& task) {
   if (!spec) return {};
   const int down = stencil.window[2] > 1 ? 2 : 1;
   const int channels = task.pass.tap_channels();
-  Staging tile{task,
-               down,
-               stencil.window[down],
-               knob("TW", channels == 1 ? 256 : 128),
-               0,
-               knob("TR", channels <= 2 ? 8 : 4),
-               knob("TG", 4)};
+  Staging tile{task, down, stencil.window[down], 0, 0, channels == 1 ? 8 : 6, 4};
+  // With several channels it pays that the columns, with their halo, fill whole warps.
+  tile.width = channels == 1 ? 256 : (stencil.window[0] <= 9 ? 128 : 256) - tile.columns();
   if (is_line(task.pass)) tile.width = 1024, tile.thread_rows = tile.row_groups = 1;
   while (tile.row_groups > 1 && tile.bytes() > task.limits.shared_bytes) --tile.row_groups;
+  while (tile.thread_rows > 1 && tile.bytes() > task.limits.shared_bytes) --tile.thread_rows;
   tile.height = tile.thread_rows * tile.row_groups;
   tile.lay_out(*spec);
   const std::int64_t jobs = tile.row_groups * tile.columns() / Staging::run;
   spec->threads = std::min(static_cast<int>(round_up(jobs, 32)), task.limits.max_threads);
-  spec->resident_workgroups = knob("RW", 0);
   return {*spec};
 }
 
@@ -109,13 +99,11 @@ KernelSpecs stencil_dense(const Task& task) {
       !stencil.footprint.empty() || std::holds_alternative<plan::WeightedSum>(stencil.reducer);
   if (!is_listed || stencil.window[0] > widest) return {};
   std::optional<KernelSpec> spec = values_spec(task, "tiles of taps");
-  const std::int64_t result_rows =
-      is_line(task.pass) ? 1 : knob("DR", task.pass.tap_channels() == 1 ? 4 : 2);
-  for (const auto& [width, threads] :
-       {std::pair{knob("DW", 128), knob("DT", 256)}, {64, 256}, {64, 128}, {32, 64}}) {
+  const std::int64_t result_rows = is_line(task.pass) ? 1 : task.pass.tap_channels() == 1 ? 4 : 2;
+  for (const auto& [width, threads] : {std::pair{128, 256}, {64, 256}, {64, 128}, {32, 64}}) {
     Staging tile{task, 1, 1, is_line(task.pass) ? Staging::run * threads : width};
     tile.height = threads * Staging::run / tile.width * result_rows;
-    tile.thread_rows = is_line(task.pass) ? 1 : knob("DS", task.pass.tap_channels() == 1 ? 6 : 3);
+    tile.thread_rows = is_line(task.pass) ? 1 : task.pass.tap_channels() == 1 ? 6 : 3;
     tile.row_groups = ceil_div(tile.height + stencil.window[1] - 1, tile.thread_rows);
     if (!spec || tile.bytes() > task.limits.shared_bytes || threads > task.limits.max_threads)
       continue;
@@ -139,8 +127,8 @@ KernelSpecs stencil_lines(const Task& task) {
   const std::int64_t weights = mean != nullptr && !mean->is_flat ? taps : 0;
   // As many lines as leave their segments no shorter than the halo, or at last one that fits.
   for (std::int64_t lines = is_line(task.pass) ? 1
-                            : along == 0       ? knob("LX", 8)
-                                               : knob("LY", 32);
+                            : along == 0       ? 8
+                                               : 32;
        spec && lines > 0; lines /= 2) {
     const std::int64_t room =
         (task.limits.shared_bytes / 4 - weights) / (channels * lines) - taps - 2;
