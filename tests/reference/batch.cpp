@@ -8,13 +8,14 @@
 namespace texloom::reference {
 namespace {
 
-Array array_of(const TextureView& view) {
+Array array_of(const TextureView& view, bool may_be_image = false) {
   const Image image = read_texture(view);
   std::vector<double> values;
   for (std::int64_t i = 0; i < image.extent.samples(); ++i) {
     values.push_back(image.at(position_of(i, image.extent)).value);
   }
-  if (!image.layout.has('n') && !image.layout.has('h')) return {image.shape(), values};
+  if (!may_be_image || (!image.layout.has('n') && !image.layout.has('h')))
+    return {image.shape(), values};
   TextureDescription packed = image;
   packed.layout = image.layout.has('n') ? "ndhwc" : "dhwc";
   return Array(packed.shape(), values).as_image(packed.layout.axes());
@@ -44,7 +45,7 @@ std::vector<StepValues> with_values(std::span<const StepValues> given, const Inp
     for_each_array(step, [&](Array& array, std::size_t) {
       const std::string name = array.parameter();
       if (name.empty()) return;
-      array = inputs.arrays.contains(name) ? array_of(inputs.arrays.at(name))
+      array = inputs.arrays.contains(name) ? array_of(inputs.arrays.at(name), step.name == "map")
                                            : inputs.parameters.at(name);
       const bool is_batch = inputs.frames[0].description().layout.has('n');
       if (step.name == "blur" && is_batch && array.shape().size() == 1) {
