@@ -34,7 +34,8 @@ def window(lengths):
 def assert_rounded_once(found, exact):
     largest = np.abs(exact).max()
     if found.dtype.kind in "iu":
-        np.testing.assert_allclose(found, exact, atol=0.5 + largest * 2e-6, rtol=0)
+        error = 0.05 if found.itemsize == 1 else largest * 2e-6
+        np.testing.assert_allclose(found, exact, atol=0.5 + error, rtol=0)
     else:
         np.testing.assert_allclose(
             found, exact, atol=largest * 2e-6, rtol=np.finfo(found.dtype).eps

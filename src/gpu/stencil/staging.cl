@@ -118,7 +118,7 @@ INLINE void stage_tile(const PRIVATE Call* call, const PRIVATE Site* site, int l
   // The columns of whole runs.
   int begin = 0, end = 0;
 #if LOADS_RUNS
-  if (first % RUN == 0) {
+  if ((first & (RUN - 1)) == 0) {
     begin = min(max(-first, 0), COLUMNS);
     end = max(min((geometry->source_size[0] - first) & -RUN, (needed + RUN - 1) & -RUN), begin);
   }
