@@ -350,7 +350,7 @@ void add_windows(Families& all) {
       [](std::vector<double> w) { return 2 * w[1] + w[3] - 3 * w[8]; }, 6 * float_filter);
   add("minimum/3-bytes", bytes, start.minimum(), 3, least);
   add("minimum/15-floats", floats, start.minimum({.size = 15}), 15, least);
-  add("minimum/35-bytes", bytes, start.minimum({.size = 35}), 35, least);
+  add("minimum/51-words", Source("r16", single), start.minimum({.size = 51}), 51, least);
   add("minimum/footprint", floats, start.minimum({.footprint = Array({11, 11}, two_corners(11))}),
       11, [](std::vector<double> w) { return std::min(w.front(), w.back()); });
   add("percentile/9-words", Source("r16", single), start.percentile(10, {.size = 9}), 9,

@@ -107,22 +107,7 @@ class Guarded {
   static constexpr std::uint8_t untouched = 0xA5;
 
   double value_at(std::int64_t offset) const {
-    const auto load = [&](auto value) {
-      std::memcpy(&value, &bytes_[offset], sizeof value);
-      return value;
-    };
-    switch (texture_.format.type) {
-      case Type::uint8:
-        return bytes_[offset];
-      case Type::uint16:
-        return load(std::uint16_t{});
-      case Type::int16:
-        return load(std::int16_t{});
-      case Type::float16:
-        return from_float16(load(std::uint16_t{}));
-      default:
-        return load(float{});
-    }
+    return loaded_value(reinterpret_cast<const std::byte*>(&bytes_[offset]), texture_.format.type);
   }
 
   TextureDescription texture_;
