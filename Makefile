@@ -13,7 +13,7 @@ CONFIGURE := cmake --log-level=WARNING -DCMAKE_BUILD_RPATH=$(VENV)/nvrtc --prese
 WITH_PYTHON := -DTEXLOOM_PYTHON=ON -DPython_EXECUTABLE=$(VENV)/bin/python
 IN_PARALLEL := --no-print-directory --jobs=$(JOBS) --output-sync=target --keep-going
 
-.PHONY: build demo test test-full test-arm check-libcxx check-metal bench wheel lint sanitize sanitize-threads fuzz clean
+.PHONY: build demo test test-full test-arm check-libcxx check-metal bench wheel wheels lint sanitize sanitize-threads fuzz clean
 
 build:
 	scripts/setup python
@@ -65,6 +65,10 @@ wheel:
 	rm -rf build/wheel
 	$(VENV)/bin/pip wheel --no-deps -w build/wheel .
 	PATH=$(VENV)/bin:$$PATH auditwheel repair -w dist build/wheel/*.whl
+
+wheels: build
+	scripts/setup python cross
+	set -e; for target in linux-x86_64 linux-aarch64 windows macos; do scripts/cross-wheel $$target; done
 
 lint:
 	scripts/setup python tests checks

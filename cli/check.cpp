@@ -3,28 +3,19 @@
 #include "texloom/check.h"
 
 #include <fmt/format.h>
-#include <sys/mman.h>
-#include <sys/utsname.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
-#include <csignal>
-#include <cstring>
 #include <functional>
 #include <sstream>
 
 #include "commands.h"
 #include "messages.h"
-#include "signals.h"
+#include "system.h"
 #include "texloom/version.h"
 
 namespace texloom::cli {
 namespace {
-
-constexpr unsigned seconds_for_a_family = 300;
 
 /// What a child leaves for its parent and for the next child.
 struct Findings {
@@ -43,42 +34,25 @@ struct Findings {
 };
 
 std::shared_ptr<Findings> shared_findings() {
-  void* memory =
-      mmap(nullptr, sizeof(Findings), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) throw std::bad_alloc();
-  return {new (memory) Findings, [](Findings* findings) { munmap(findings, sizeof(Findings)); }};
+  const std::shared_ptr<void> memory = shared_memory(sizeof(Findings));
+  return {memory, new (memory.get()) Findings};
 }
 
 /// Empty if `work` returns, and else what became of it.
 std::string in_child(const std::function<void()>& work) {
-  const SignalHandler children(SIGCHLD, SIG_DFL);
-  const std::shared_ptr<Findings> ending = shared_findings();
-  const pid_t child = fork();
-  if (child < 0) throw Error(fmt::format("[check] cannot fork: {}", std::strerror(errno)));
-  if (child == 0) {
-    std::signal(SIGALRM, SIG_DFL);
-    alarm(seconds_for_a_family);
+  const std::shared_ptr<Findings> raised = shared_findings();
+  const Ending ending = run_in_child([&] {
     try {
       work();
-      ending->done = 1;
     } catch (const std::exception& error) {
-      ending->note(explanation(error));
-      ending->is_wrong_call = dynamic_cast<const std::invalid_argument*>(&error) != nullptr;
+      raised->note(explanation(error));
+      raised->is_wrong_call = dynamic_cast<const std::invalid_argument*>(&error) != nullptr;
     }
-    _exit(0);
-  }
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-  if (ending->done > 0) return {};
-  if (ending->is_wrong_call) wrong_call("{}", ending->text.data());
-  if (ending->text[0] != '\0') throw Error(ending->text.data());
-  if (!WIFSIGNALED(status)) return fmt::format("the process ended with {}", WEXITSTATUS(status));
-  const int signal = WTERMSIG(status);
-  if (signal == SIGALRM) return fmt::format("no answer came in {} s", seconds_for_a_family);
-  if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGPIPE) {
-    throw Error(fmt::format("[check] stopped: {}", strsignal(signal)));
-  }
-  return fmt::format("the process crashed ({})", strsignal(signal));
+  });
+  if (raised->is_wrong_call) wrong_call("{}", raised->text.data());
+  if (raised->text[0] != '\0') throw Error(raised->text.data());
+  if (ending.was_stopped) throw Error("[check] stopped: " + ending.failure);
+  return ending.failure;
 }
 
 Device open_unchecked(const std::string& name) { return Device::open("unchecked:" + name); }
@@ -111,7 +85,7 @@ void check_the_rest(const std::string& name, const std::vector<std::string>& fam
   }
   for (; findings.done < families.size(); ++findings.done) {
     const std::string& family = families[findings.done];
-    alarm(seconds_for_a_family);
+    start_child_clock();
     const CheckResult result = check_family(device, family);
     constexpr std::array words = {"ok", "WRONG", "ERROR"};
     print_verdict(family, words.at(static_cast<std::size_t>(result.verdict)), result.method,
@@ -173,10 +147,8 @@ int check_devices(const Request& request) {
   }
   const std::vector<std::string> names = devices_to_check(request.checked);
 
-  utsname system{};
-  uname(&system);
   print_fact("texloom", version);
-  print_fact("system", fmt::format("{} {} {}", system.sysname, system.release, system.machine));
+  print_fact("system", system_name());
   const auto passed =
       std::ranges::count_if(names, [&](const std::string& name) { return passes(name, families); });
   return passed == std::ssize(names) ? 0 : status_failed;

@@ -7,6 +7,7 @@
 
 #include "commands.h"
 #include "messages.h"
+#include "system.h"
 #include "texloom/check.h"
 #include "values.h"
 
@@ -101,6 +102,7 @@ std::string answer(const Request& request) {
 }  // namespace
 
 int run_command_line(const std::vector<std::string>& arguments) {
+  prepare_streams();
   try {
     const Request request = parse_arguments(arguments);
     if (request.command == Command::run) return run(request);

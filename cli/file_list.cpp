@@ -1,7 +1,5 @@
 #include "file_list.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <optional>
@@ -11,20 +9,12 @@
 #include <utility>
 
 #include "messages.h"
+#include "system.h"
 
 namespace texloom::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// A file, whichever link or spelling names it.
-using Identity = std::pair<dev_t, ino_t>;
-
-std::optional<Identity> identity(const std::string& path) {
-  struct stat status {};
-  if (::stat(path.c_str(), &status) != 0) return std::nullopt;
-  return Identity{status.st_dev, status.st_ino};
-}
 
 bool is_folder(const fs::path& path) {
   std::error_code ignored;
@@ -163,7 +153,7 @@ void refuse_existing(const std::vector<FilePair>& pairs, std::string_view remedy
 
 FileList list_files(const Request& request, const std::vector<std::string>& other_inputs) {
   const bool is_batch = request.inputs.size() > 1 || is_folder(request.inputs[0]) ||
-                        request.output->ends_with('/') || is_folder(*request.output);
+                        !fs::path(*request.output).has_filename() || is_folder(*request.output);
   FileList list = is_batch ? list_batch(request) : list_single(request);
   refuse_shared_outputs(list.pairs);
   mark_existing(list.pairs, other_inputs);

@@ -93,7 +93,10 @@ bool is_disk_failure(const std::exception& error) {
   } else if (const auto* other = dynamic_cast<const std::filesystem::filesystem_error*>(&error)) {
     code = other->code();
   }
-  return code.value() == ENOSPC || code.value() == EDQUOT || code.value() == EROFS;
+#ifdef EDQUOT
+  if (code.value() == EDQUOT) return true;
+#endif
+  return code == std::errc::no_space_on_device || code == std::errc::read_only_file_system;
 }
 
 class Batch {
@@ -181,7 +184,9 @@ int run_batch(const Request& request, const Job& job, const FileList& list) {
 int run_files(const Request& request, const Job& job) {
   const FileList list = list_files(request, job.files());
   // A write past the file size limit then fails like any other.
+#ifdef SIGXFSZ
   const SignalHandler on_size_limit(SIGXFSZ, SIG_IGN);
+#endif
   if (list.is_batch) return run_batch(request, job, list);
   if (list.pairs.empty()) return 0;
   Converter converter(request, job);

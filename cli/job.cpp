@@ -21,7 +21,8 @@ constexpr std::size_t max_programs = 8;
 Pipeline load_pipeline(const std::string& path) {
   // This raises for a missing file, and for a folder.
   std::string text(std::filesystem::file_size(path), '\0');
-  if (!std::ifstream(path, std::ios::binary).read(text.data(), std::ssize(text))) {
+  if (!std::ifstream(std::filesystem::path(path), std::ios::binary)
+           .read(text.data(), std::ssize(text))) {
     throw Error(fmt::format("[{}] cannot read: {}", path, std::generic_category().message(errno)));
   }
   try {

@@ -1,12 +1,12 @@
 #include "progress.h"
 
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <string>
 
 #include "messages.h"
+#include "system.h"
 
 namespace texloom::cli {
 namespace {
@@ -16,14 +16,14 @@ constexpr std::chrono::milliseconds redraw_interval(100);
 
 /// A line that wraps cannot be drawn over.
 std::size_t usable_columns() {
-  winsize size{};
-  return ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 1 ? size.ws_col - 1U : 79U;
+  const std::size_t columns = terminal_columns();
+  return columns > 1 ? columns - 1 : 79;
 }
 
 }  // namespace
 
 Progress::Progress(std::size_t total, bool quiet)
-    : total_(total), visible_(!quiet && total > 0 && ::isatty(STDERR_FILENO) == 1) {
+    : total_(total), visible_(!quiet && total > 0 && is_terminal(STDERR_FILENO)) {
   draw();
 }
 

@@ -2,8 +2,6 @@
 // and write in turn, so frames keep their order while one worker's transfers overlap another's
 // kernel.
 
-#include <fcntl.h>
-#include <poll.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -16,6 +14,7 @@
 #include "commands.h"
 #include "messages.h"
 #include "signals.h"
+#include "system.h"
 #include "workers.h"
 
 namespace texloom::cli {
@@ -23,7 +22,6 @@ namespace {
 
 /// One reads, one computes and one writes.
 constexpr int worker_count = 3;
-constexpr int poll_milliseconds = 100;
 
 /// As ffmpeg packs a frame: planes in turn, with no padding. A Texture pads an odd width.
 std::int64_t raw_frame_bytes(const TextureDescription& frame) {
@@ -58,13 +56,6 @@ Slot make_slot(const Job& job, const Program& program) {
   return {bytes, raw_frame_view(bytes.data(), frame),
           Texture::pinned(program.output_description(), job.device()),
           job.run_options(frame, job.device().make_stream())};
-}
-
-/// The usual 64 KiB costs a hundred context switches a frame. Only a pipe takes the request.
-void widen_pipe([[maybe_unused]] int descriptor) {
-#ifdef F_SETPIPE_SZ
-  ::fcntl(descriptor, F_SETPIPE_SZ, 1 << 20);
-#endif
 }
 
 class Conveyor {
@@ -102,10 +93,9 @@ class Conveyor {
     const bool reading = descriptor == STDIN_FILENO;
     std::int64_t done = 0;
     while (done < bytes && !failed_) {
-      pollfd ready{descriptor, static_cast<short>(reading ? POLLIN : POLLOUT), 0};
-      if (::poll(&ready, 1, poll_milliseconds) == 0) continue;
+      if (!becomes_ready(descriptor, reading)) continue;
       char* const next = static_cast<char*>(data) + done;
-      const auto wanted = static_cast<std::size_t>(bytes - done);
+      const auto wanted = static_cast<unsigned>(std::min<std::int64_t>(bytes - done, 1 << 30));
       const ssize_t count =
           reading ? ::read(descriptor, next, wanted) : ::write(descriptor, next, wanted);
       if (count == 0) break;
@@ -159,7 +149,7 @@ class Conveyor {
 int run_stream(const Job& job) {
   const TextureDescription& frame = *job.source().stated();
   const Program program = job.program_for(frame);
-  if (::isatty(STDIN_FILENO) == 1 || ::isatty(STDOUT_FILENO) == 1) {
+  if (is_terminal(STDIN_FILENO) || is_terminal(STDOUT_FILENO)) {
     wrong_call("--raw needs a pipe or a file on standard input and output, not a terminal");
   }
   std::vector<Slot> slots;
@@ -167,7 +157,9 @@ int run_stream(const Job& job) {
   widen_pipe(STDIN_FILENO);
   widen_pipe(STDOUT_FILENO);
 
+#ifdef SIGPIPE
   const SignalHandler on_closed_pipe(SIGPIPE, SIG_IGN);
+#endif
   Conveyor conveyor(program, raw_frame_bytes(frame));
   run_workers(slots, [&](const Slot& slot) { conveyor.work(slot); });
   conveyor.finish();

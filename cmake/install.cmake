@@ -12,6 +12,7 @@ install(EXPORT texloom-targets NAMESPACE texloom:: DESTINATION ${package_folder}
 # So that texloom_DIR may also name the build folder.
 export(EXPORT texloom-targets NAMESPACE texloom:: FILE texloom-targets.cmake)
 
+get_property(imports GLOBAL PROPERTY texloom_imports)
 configure_package_config_file(cmake/texloom-config.cmake.in texloom-config.cmake
   INSTALL_DESTINATION ${package_folder})
 write_basic_package_version_file(texloom-config-version.cmake COMPATIBILITY SameMinorVersion)

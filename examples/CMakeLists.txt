@@ -1,7 +1,6 @@
 if(TEXLOOM_CLI)
-  find_package(fmt REQUIRED)
   add_executable(demo demo.cpp demo_scene.cpp)
-  target_link_libraries(demo PRIVATE texloom::io fmt::fmt)
+  target_link_libraries(demo PRIVATE texloom::io libraries::fmt)
 endif()
 
 foreach(recipe upsample subtract_mean read_table median undistort)

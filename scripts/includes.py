@@ -8,7 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 PRIVATE = {folder.name for folder in (ROOT / "src").iterdir() if folder.is_dir()}
 LOWERING = {"core", "ir", "plan"}
-SYSTEM = re.compile(r"(dlfcn|fcntl|pthread|sched|signal|unistd|sys/.*)\.h|csignal")
+SYSTEM = re.compile(r"(dlfcn|fcntl|pthread|sched|signal|unistd|windows|sys/.*)\.h|csignal")
 
 # The folders of src/ that each folder may include. Everything may include the public headers.
 ALLOWED: dict[str, set[str]] = {
@@ -16,7 +16,7 @@ ALLOWED: dict[str, set[str]] = {
     "src/os": {"core", "os"},
     "src/ir": {"core", "ir"},
     "src/plan": LOWERING,
-    "src/camera": {"core", "ir", "camera"},
+    "src/camera": {"core", "os", "ir", "camera"},
     "src/median": LOWERING | {"median"},
     "src/steps": LOWERING | {"os", "camera", "median", "steps"},
     "src/cpu": LOWERING | {"os", "median", "cpu"},

@@ -1,10 +1,3 @@
-# For floats, which libc++ cannot read with std::from_chars before macOS 26.
-find_package(FastFloat REQUIRED)
-find_package(fmt REQUIRED)
-find_package(hwy REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(Threads REQUIRED)
-
 add_library(texloom STATIC)
 add_library(texloom::texloom ALIAS texloom)
 target_compile_features(texloom PUBLIC cxx_std_20)
@@ -12,10 +5,8 @@ target_include_directories(texloom
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(texloom
-  PRIVATE fmt::fmt hwy::hwy nlohmann_json::nlohmann_json Threads::Threads)
-# Linking it would make programs find it too.
-get_target_property(fast_float_headers FastFloat::fast_float INTERFACE_INCLUDE_DIRECTORIES)
-target_include_directories(texloom SYSTEM PRIVATE ${fast_float_headers})
+  PRIVATE libraries::fast_float libraries::fmt libraries::highway libraries::json libraries::opencl
+          libraries::xxhash Threads::Threads ${CMAKE_DL_LIBS})
 
 # Every 64-bit Arm has NEON. This turns off Highway's run-time choice, whose NEON code asks for AES.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
@@ -27,14 +18,14 @@ add_unit(texloom cpu_simd cpu/*.cpp SIMD EXCEPT "/cpu/median/")
 add_unit(texloom cpu_median_simd cpu/median/*.cpp SIMD)
 add_unit(texloom gpu gpu/*.cpp)
 add_unit(texloom cpu cpu/*.cpp SCALAR)
-add_unit(texloom plan core/*.cpp os/*.cpp ir/*.cpp median/*.cpp plan/*.cpp)
+add_unit(texloom plan core/*.cpp ir/*.cpp median/*.cpp plan/*.cpp)
+add_unit(texloom os os/*.cpp)
 add_unit(texloom steps steps/*.cpp)
 add_unit(texloom api api/*.cpp EXCEPT "/api/pipeline_")
 add_unit(texloom text api/pipeline_*.cpp export/*.cpp OPTIONS ${runs_once})
 add_unit(texloom check check/*.cpp OPTIONS ${runs_once})
 add_subdirectory(camera)
 add_subdirectory(median)
-include(gpu/drivers/drivers.cmake)
 include(gpu/codegen/kernels.cmake)
 
 # The C interface. It holds the whole library, since -ltexloom finds it before the static one.
@@ -43,6 +34,6 @@ add_library(texloom::c ALIAS texloom_c)
 target_include_directories(texloom_c
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(texloom_c PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,texloom> fmt::fmt)
+target_link_libraries(texloom_c PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,texloom> libraries::fmt)
 target_compile_options(texloom_c PRIVATE ${runs_once})
 set_target_properties(texloom_c PROPERTIES OUTPUT_NAME texloom EXPORT_NAME c SOVERSION 0)

@@ -1,11 +1,10 @@
 find_package(GTest REQUIRED)
-find_package(fmt REQUIRED)
 
 # Tests of single parts, which may include the library's private headers.
 add_executable(unit_tests)
 add_unit(unit_tests unit unit/*.cpp OPTIONS -O0)
 target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(unit_tests PRIVATE texloom fmt::fmt GTest::gmock GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE texloom libraries::fmt GTest::gmock GTest::gtest_main)
 add_test(NAME unit COMMAND unit_tests)
 
 # Most of a test's time passes in the reference and the harness, which are not under test.
@@ -15,7 +14,7 @@ add_library(reference OBJECT)
 add_unit(reference reference reference/*.cpp)
 target_compile_options(reference PRIVATE ${unchecked})
 target_include_directories(reference PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(reference PUBLIC texloom fmt::fmt)
+target_link_libraries(reference PUBLIC texloom libraries::fmt)
 
 # The reference behind a C interface, for reference.py. Its copy of the library stays private.
 add_library(texloom_reference MODULE)
@@ -23,13 +22,11 @@ target_link_libraries(texloom_reference PRIVATE reference)
 target_link_options(texloom_reference PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
 
 # The harness of the tests that run on every device, with their main().
-find_package(hwy REQUIRED)
-find_package(nlohmann_json REQUIRED)
 add_library(test_support STATIC)
 add_unit(test_support support support/*.cpp)
 target_compile_options(test_support PRIVATE ${unchecked})
 target_include_directories(test_support PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(test_support PUBLIC reference GTest::gmock PRIVATE hwy::hwy nlohmann_json::nlohmann_json)
+target_link_libraries(test_support PUBLIC reference GTest::gmock PRIVATE libraries::highway libraries::json)
 
 # The cases only describe work, so optimising them would cost more time than it saves.
 foreach(suite conformance kernels stress)
@@ -41,7 +38,7 @@ foreach(suite conformance kernels stress)
 endforeach()
 target_include_directories(kernels_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 find_package(OpenCL REQUIRED)
-target_link_libraries(conformance_tests PRIVATE OpenCL::OpenCL nlohmann_json::nlohmann_json)
+target_link_libraries(conformance_tests PRIVATE OpenCL::OpenCL libraries::json)
 target_link_libraries(stress_tests PRIVATE ${CMAKE_DL_LIBS})
 
 # The programs that were written against each release.
@@ -77,7 +74,7 @@ target_link_libraries(metal_standin PRIVATE metal_shaders ${CMAKE_DL_LIBS})
 add_executable(run_export)
 add_unit(run_export export export/*.cpp)
 target_compile_options(run_export PRIVATE ${unchecked})
-target_link_libraries(run_export PRIVATE metal_shaders nlohmann_json::nlohmann_json OpenCL::OpenCL ${CMAKE_DL_LIBS})
+target_link_libraries(run_export PRIVATE metal_shaders libraries::json OpenCL::OpenCL ${CMAKE_DL_LIBS})
 
 # Each file is one libFuzzer program.
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
@@ -88,7 +85,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
     add_executable(${name} EXCLUDE_FROM_ALL ${source})
     target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
     target_compile_options(${name} PRIVATE -fsanitize=fuzzer)
-    target_link_libraries(${name} PRIVATE texloom fmt::fmt -fsanitize=fuzzer)
+    target_link_libraries(${name} PRIVATE texloom libraries::fmt -fsanitize=fuzzer)
     add_dependencies(fuzzers ${name})
   endforeach()
   target_link_libraries(map_fuzz PRIVATE reference)

@@ -1,6 +1,8 @@
 #include "gil.h"
 
+#ifndef _WIN32
 #include <pthread.h>
+#endif
 
 #include <atomic>
 #include <thread>
@@ -47,7 +49,7 @@ void begin_exit(void* /*unused*/) noexcept {
   }
 }
 
-void restart_after_fork() {
+[[maybe_unused]] void restart_after_fork() {
   guarded_threads = guard_depth > 0 ? 1 : 0;
   main_thread = PyThread_get_thread_ident();
 }
@@ -68,7 +70,9 @@ ExitGuard::~ExitGuard() {
 void ExitGuard::install() {
   const auto threading = nb::module_::import_("threading");
   main_thread = nb::cast<unsigned long>(threading.attr("main_thread")().attr("ident"));
+#ifndef _WIN32
   pthread_atfork(nullptr, nullptr, restart_after_fork);
+#endif
   // Any exit handler may join a thread. Their arguments are dropped once they have all run.
   nb::module_::import_("atexit").attr("register")(
       nb::cpp_function([](nb::handle /*capsule*/) { ran_exit_handlers = true; }),

@@ -10,7 +10,8 @@ from texloom import _core
 def main() -> int:
     # The command runs outside the interpreter, which would hold back Ctrl-C and a closed pipe.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    if sys.platform != "win32":
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     return _core.run_command_line([os.fsencode(argument) for argument in sys.argv[1:]])
 
 

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import sys
 from typing import Any
 
 import numpy as np
 
 from texloom import _core
 
+_DRIVER = "nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"
 _POINTER_ATTRIBUTE_DEVICE_ORDINAL = 9
 
 
 @functools.cache
 def _pointer_attribute() -> Any:
     try:
-        function = ctypes.CDLL("libcuda.so.1").cuPointerGetAttribute
+        function = ctypes.CDLL(_DRIVER).cuPointerGetAttribute
     except OSError as error:
         raise _core.Error(f"[texture] got an array on CUDA, but no driver: {error}") from None
     function.argtypes = (ctypes.POINTER(ctypes.c_int), ctypes.c_int, ctypes.c_uint64)

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import importlib.util
+import sys
 from pathlib import Path
 
 from texloom import _checks, _core
@@ -22,9 +23,13 @@ def threads() -> int:
 
 
 def nvrtc_folders() -> list[Path]:
-    """Returns the folders in which NVIDIA's wheels have put NVRTC."""
-    spec = importlib.util.find_spec("nvidia")
-    roots = spec.submodule_search_locations if spec else None
-    return sorted(
-        {file.parent for root in roots or () for file in Path(root).glob("cu*/lib/libnvrtc.so*")}
-    )
+    """Returns the folders in which the wheels of NVIDIA or PyTorch have put NVRTC."""
+    patterns = {"nvidia": "cu*/lib/libnvrtc.so*"}
+    if sys.platform == "win32":
+        patterns = {"nvidia": "cu*/bin/**/nvrtc64_*.dll", "torch": "lib/nvrtc64_*.dll"}
+    folders = set()
+    for package, pattern in patterns.items():
+        spec = importlib.util.find_spec(package)
+        for root in (spec and spec.submodule_search_locations) or ():
+            folders |= {file.parent for file in Path(root).glob(pattern)}
+    return sorted(folders)

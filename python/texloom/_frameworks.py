@@ -29,9 +29,9 @@ _CUDA_DEVICE_TYPES = (2, 13)
 _IMMUTABLE_LIBRARIES = ("jax", "jaxlib", "pyarrow", "tensorflow")
 
 
-def _numpy_dtype(name: str) -> np.dtype[Any]:
+def numpy_dtype(name: str) -> np.dtype[Any]:
     if name.endswith("be"):
-        return _numpy_dtype(name.removesuffix("be")).newbyteorder(">")
+        return numpy_dtype(name.removesuffix("be")).newbyteorder(">")
     if name != "bfloat16":
         return np.dtype(name)
     try:
@@ -94,7 +94,7 @@ class Framework:
 
     def allocator(self, shape: Shape, dtype: str, index: int | None) -> Allocate:
         """Returns a maker of dense arrays on CUDA device `index`, or for None on the host."""
-        return functools.partial(np.empty, shape, _numpy_dtype(dtype))
+        return functools.partial(np.empty, shape, numpy_dtype(dtype))
 
     def current_stream(self, index: int) -> int:
         """Returns the stream on which the arrays of CUDA device `index` are ready."""
@@ -226,8 +226,8 @@ class CuPy(Framework):
     def allocator(self, shape: Shape, dtype: str, index: int | None) -> Allocate:
         assert index is not None
         if self._cupy.cuda.runtime.getDeviceCount() == 1:
-            return functools.partial(self._cupy.ndarray, shape, _numpy_dtype(dtype))
-        return functools.partial(self._empty, shape, _numpy_dtype(dtype), index)
+            return functools.partial(self._cupy.ndarray, shape, numpy_dtype(dtype))
+        return functools.partial(self._empty, shape, numpy_dtype(dtype), index)
 
     def current_stream(self, index: int) -> int:
         stream: int = self._current_stream(index).ptr

@@ -6,7 +6,7 @@ import inspect
 import sys
 from typing import Any, NoReturn
 
-_CUSTOM_OP = "call it outside the model, or inside a torch.library.custom_op"
+_CUSTOM_OP = "call it outside the model, or use texloom.torch.Module"
 
 
 def _refuse(recorder: str, remedy: str) -> NoReturn:

@@ -9,6 +9,7 @@
 #include "core/refuse.h"
 #include "core/samples.h"
 #include "os/files.h"
+#include "os/system.h"
 
 namespace texloom::io {
 
@@ -36,7 +37,7 @@ Tiff::Tiff(int descriptor, std::string name, const char* mode, std::int64_t max_
   TIFFOpenOptionsSetWarningHandlerExtR(
       options.get(), [](TIFF*, void*, const char*, const char*, va_list) { return 1; }, nullptr);
   errno = 0;
-  handle_.reset(TIFFFdOpenExt(descriptor, "TIFF", mode, options.get()));
+  handle_.reset(TIFFFdOpenExt(os::tiff_descriptor(descriptor), "TIFF", mode, options.get()));
   check(handle_ != nullptr);
 }
 

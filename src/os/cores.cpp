@@ -1,6 +1,8 @@
 #include "os/cores.h"
 
+#ifdef __linux__
 #include <sched.h>
+#endif
 
 #include <algorithm>
 #include <cstdint>

@@ -1,7 +1,6 @@
 #include "os/files.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 #include <utility>
 
 #include "core/refuse.h"
+#include "os/system.h"
 #include "texloom/io.h"
 
 namespace texloom::os {
@@ -22,11 +22,12 @@ void fail_with_code(std::string_view name, std::string_view action, int code) {
 }
 
 InputFile::InputFile(const std::filesystem::path& path) : name_(path.string()) {
-  struct stat status {};
-  if (::stat(path.c_str(), &status) != 0) fail_with_code(name_, "read", errno);
-  if (!S_ISREG(status.st_mode)) fail(name_, "cannot read: this is not a regular file");
-  size_ = status.st_size;
-  descriptor_ = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  std::error_code error;
+  const bool is_regular = is_regular_file(path, error);
+  if (!error && !is_regular) fail(name_, "cannot read: this is not a regular file");
+  if (!error) size_ = static_cast<std::int64_t>(file_size(path, error));
+  if (error) fail_with_code(name_, "read", error.default_error_condition().value());
+  descriptor_ = open_descriptor(path, O_RDONLY);
   if (descriptor_ < 0) fail_with_code(name_, "read", errno);
 }
 
@@ -38,11 +39,11 @@ void InputFile::require(std::int64_t end) const {
 
 void InputFile::read(std::int64_t offset, void* data, std::int64_t bytes) const {
   for (std::int64_t done = 0; done < bytes;) {
-    const ssize_t count = ::pread(descriptor_, static_cast<char*>(data) + done,
-                                  static_cast<std::size_t>(bytes - done), offset + done);
+    const std::int64_t count =
+        read_at(descriptor_, static_cast<char*>(data) + done, bytes - done, offset + done);
     if (count == 0) fail(name_, "the file is truncated at byte {}", offset + done);
     if (count < 0 && errno != EINTR) fail_with_code(name_, "read", errno);
-    done += std::max<ssize_t>(count, 0);
+    done += std::max<std::int64_t>(count, 0);
   }
 }
 
@@ -58,22 +59,23 @@ OutputFile::OutputFile(const std::filesystem::path& path) : name_(path.string())
   // A name is taken only if a killed process with the same id left it behind.
   while (descriptor_ < 0) {
     partial_ = path.parent_path() / fmt::format(".texloom-{}-{}.part", ::getpid(), serial++);
-    descriptor_ = ::open(partial_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    descriptor_ = open_descriptor(partial_, O_RDWR | O_CREAT | O_EXCL);
     if (descriptor_ < 0 && errno != EEXIST) fail_with_code(name_, "write", errno);
   }
 }
 
 OutputFile::~OutputFile() {
   if (descriptor_ >= 0) ::close(descriptor_);
-  if (!partial_.empty()) ::unlink(partial_.c_str());
+  std::error_code ignored;
+  if (!partial_.empty()) remove(partial_, ignored);
 }
 
 void OutputFile::write(const void* data, std::int64_t bytes) {
   for (std::int64_t done = 0; done < bytes;) {
     const ssize_t count = ::write(descriptor_, static_cast<const char*>(data) + done,
-                                  static_cast<std::size_t>(bytes - done));
+                                  std::min<std::int64_t>(bytes - done, 1 << 30));
     if (count < 0 && errno != EINTR) fail_with_code(name_, "write", errno);
-    done += std::max<ssize_t>(count, 0);
+    done += std::max<std::int64_t>(count, 0);
   }
 }
 
@@ -82,18 +84,13 @@ void OutputFile::seek_to_end() {
 }
 
 void OutputFile::commit(bool overwrite) {
-  struct stat old {};
-  const bool exists = ::stat(name_.c_str(), &old) == 0;
-  if (exists && (!overwrite || !S_ISREG(old.st_mode))) fail_with_code(name_, "write", EEXIST);
-  if (exists) ::fchmod(descriptor_, old.st_mode & 0777);
+  std::error_code ignored;
+  const std::filesystem::file_status old = std::filesystem::status(name_, ignored);
+  if (exists(old) && (!overwrite || !is_regular_file(old))) fail_with_code(name_, "write", EEXIST);
+  if (exists(old)) permissions(partial_, old.permissions() & std::filesystem::perms::all, ignored);
   // A network file system may report a full disk no sooner than this.
   if (::close(std::exchange(descriptor_, -1)) != 0) fail_with_code(name_, "write", errno);
-  if (!overwrite) {
-    // Unlike rename, link refuses a name that has just been taken. A memory card has no links.
-    if (::link(partial_.c_str(), name_.c_str()) == 0) return;
-    if (errno == EEXIST) fail_with_code(name_, "write", errno);
-  }
-  if (std::rename(partial_.c_str(), name_.c_str()) != 0) fail_with_code(name_, "write", errno);
+  if (!move_into_place(partial_, name_, overwrite)) fail_with_code(name_, "write", errno);
   partial_.clear();
 }
 

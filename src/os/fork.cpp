@@ -1,6 +1,8 @@
 #include "os/fork.h"
 
+#ifndef _WIN32
 #include <pthread.h>
+#endif
 
 #include <array>
 #include <cstdint>
@@ -15,6 +17,7 @@ struct alignas(64) Stripe {
 
 std::array<Stripe, 31> stripes;
 
+#ifndef _WIN32
 void lock_stripes() {
   for (Stripe& stripe : stripes) stripe.mutex.lock();
 }
@@ -25,11 +28,16 @@ void unlock_stripes() {
 
 [[maybe_unused]] const int stripe_handlers =
     pthread_atfork(lock_stripes, unlock_stripes, unlock_stripes);
+#endif
 
 }  // namespace
 
-bool call_in_forked_child(void (*handler)()) {
+bool call_in_forked_child([[maybe_unused]] void (*handler)()) {
+#ifdef _WIN32
+  return true;
+#else
   return pthread_atfork(nullptr, nullptr, handler) == 0;
+#endif
 }
 
 std::mutex& fork_safe_mutex(const void* object) {

@@ -5,9 +5,9 @@
 
 #include <array>
 #include <atomic>
-#include <cerrno>
-#include <csignal>
 #include <tuple>
+
+#include "os/system.h"
 
 namespace texloom::os {
 namespace {
@@ -22,59 +22,10 @@ void withdraw() {
   if (descriptor >= 0) std::ignore = ftruncate(descriptor, 0);
 }
 
-struct StopSignal {
-  int number;
-  /// The application's handler, or that of a driver's compiler.
-  struct sigaction previous {};
-};
-
-std::array<StopSignal, 4> stop_signals{{{SIGHUP}, {SIGINT}, {SIGPIPE}, {SIGTERM}}};
-
-/// Hands the signal on.
-void stop(int number) {
-  withdraw();
-  for (StopSignal& signal : stop_signals) {
-    if (signal.number != number) continue;
-    sigaction(number, &signal.previous, nullptr);
-    // That handler may hand it back.
-    signal.previous.sa_handler = SIG_DFL;
-  }
-  std::raise(number);
-}
-
-void catch_stops() {
-  for (StopSignal& signal : stop_signals) {
-    struct sigaction action {};
-    sigaction(signal.number, nullptr, &action);
-    if (action.sa_handler == stop || action.sa_handler == SIG_IGN) continue;
-    signal.previous = action;
-    action.sa_handler = stop;
-    action.sa_flags &= SA_RESTART | SA_ONSTACK;
-    sigaction(signal.number, &action, nullptr);
-  }
-}
-
-/// A handler that was set meanwhile stays.
-void release_stops() {
-  for (const StopSignal& signal : stop_signals) {
-    struct sigaction action {};
-    sigaction(signal.number, nullptr, &action);
-    if (action.sa_handler == stop) sigaction(signal.number, &signal.previous, nullptr);
-  }
-}
-
 void write_line(int descriptor, std::string_view text) {
   const std::string line = std::string(text.substr(0, longest_line - 1)) + '\n';
-  if (ftruncate(descriptor, 0) == 0) std::ignore = pwrite(descriptor, line.data(), line.size(), 0);
-}
-
-bool lock(int descriptor, short type) {
-  struct flock whole {};
-  whole.l_type = type;
-  while (fcntl(descriptor, F_SETLKW, &whole) != 0) {
-    if (errno != EINTR) return false;
-  }
-  return true;
+  if (ftruncate(descriptor, 0) != 0 || lseek(descriptor, 0, SEEK_SET) != 0) return;
+  std::ignore = ::write(descriptor, line.data(), line.size());
 }
 
 }  // namespace
@@ -83,12 +34,11 @@ LockedLine::LockedLine(const std::filesystem::path& path, Absent absent) {
   if (path.empty()) return;
   std::error_code ignored;
   if (absent == Absent::create) std::filesystem::create_directories(path.parent_path(), ignored);
-  const int flags = O_CLOEXEC | O_NOFOLLOW;
-  descriptor_ = open(path.c_str(), flags | O_RDWR | (absent == Absent::create ? O_CREAT : 0), 0666);
+  descriptor_ = open_descriptor(path, O_RDWR | (absent == Absent::create ? O_CREAT : 0), false);
   const bool is_writable = descriptor_ >= 0;
-  if (!is_writable) descriptor_ = open(path.c_str(), flags | O_RDONLY);
+  if (!is_writable) descriptor_ = open_descriptor(path, O_RDONLY, false);
   // Without a lock, a check that is running would look like one that crashed.
-  if (descriptor_ >= 0 && !lock(descriptor_, is_writable ? F_WRLCK : F_RDLCK)) {
+  if (descriptor_ >= 0 && !lock_whole(descriptor_, is_writable)) {
     close(descriptor_);
     descriptor_ = -1;
   }
@@ -97,13 +47,13 @@ LockedLine::LockedLine(const std::filesystem::path& path, Absent absent) {
 LockedLine::~LockedLine() {
   if (descriptor_ < 0) return;
   withdraw();
-  release_stops();
+  call_before_stopping(nullptr);
   close(descriptor_);
 }
 
 std::optional<std::string> LockedLine::read() const {
   std::array<char, longest_line> bytes{};
-  const auto count = descriptor_ < 0 ? 0 : pread(descriptor_, bytes.data(), bytes.size(), 0);
+  const auto count = descriptor_ < 0 ? 0 : read_at(descriptor_, bytes.data(), bytes.size(), 0);
   if (count <= 0 || bytes[count - 1] != '\n') return std::nullopt;
   return std::string(bytes.data(), count - 1);
 }
@@ -116,7 +66,7 @@ void LockedLine::write(std::string_view line) const {
 
 void LockedLine::write_in_case_of_crash(std::string_view line) const {
   if (descriptor_ < 0) return;
-  catch_stops();
+  call_before_stopping(withdraw);
   provisional = descriptor_;
   write_line(descriptor_, line);
 }

@@ -1,12 +1,10 @@
 """Turns a flat frame into a tensor with an installed Texloom, and leaves inputs for its command."""
 
-import sys
-
 import numpy as np
 
 import texloom as tx
 
-assert tx.__file__.startswith(sys.prefix)
+assert "packages" in tx.__file__
 tx.Camera(fx=50, fy=50, cx=31.5, cy=23.5, coefficients=(-0.2, 0, 0, 0), width=64, height=48).save(
     "camera.yaml"
 )

@@ -35,7 +35,10 @@ TYPE_ERRORS = [
     (lambda: STEPS.resize(width=2, antialias="no"), "antialias must be True or False, got str"),
     (lambda: STEPS.undistort("left.yaml"), "camera must be a Camera, got str"),
     (lambda: STEPS.warp("identity"), "matrix must be an array of numbers, got str"),
-    (lambda: STEPS.map("c * k", k="2"), "k must be a number, an array, a Texture or a Parameter, got str"),
+    (
+        lambda: STEPS.map("c * k", k="2"),
+        "k must be a number, an array, a Texture or a Parameter, got str",
+    ),
     (lambda: STEPS.map("c")(GREY, parameters=[1]), "mapping of names to numbers, got list"),
     (lambda: tx.Pipeline.from_json({}), "must be a string, got dict"),
     (lambda: tx.Camera(**LENS | {"fx": "5"}), "fx must be a number, got str"),

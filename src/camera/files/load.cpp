@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <charconv>
 #include <cstdio>
+#include <fstream>
 #include <memory>
 #include <system_error>
 
@@ -175,16 +176,13 @@ Camera checked(const Statement& statement, Model model) {
 
 /// At most one chunk more than `max_file_bytes`, so that an endless stream ends too.
 std::string read_file(const std::filesystem::path& path) {
-  const auto close = [](std::FILE* file) { std::fclose(file); };
-  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rb"));
+  std::ifstream file(path, std::ios::binary);
   std::string bytes;
   std::string chunk(65536, '\0');
   while (file && bytes.size() <= max_file_bytes) {
-    const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), file.get());
-    bytes.append(chunk, 0, count);
-    if (count < chunk.size()) break;
+    bytes.append(chunk, 0, file.read(chunk.data(), std::ssize(chunk)).gcount());
   }
-  if (!file || std::ferror(file.get()) != 0) {
+  if (!file.is_open() || file.bad()) {
     const std::string why = std::generic_category().message(errno);
     fail(path.string(), "cannot read the calibration: {}", why);
   }

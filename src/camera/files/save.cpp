@@ -1,13 +1,12 @@
 #include "camera/files/save.h"
 
-#include <cerrno>
-#include <cstdio>
-#include <random>
 #include <system_error>
 
 #include "camera/calibration.h"
 #include "camera/text.h"
 #include "core/refuse.h"
+#include "os/files.h"
+#include "texloom/io.h"
 
 namespace texloom {
 namespace camera {
@@ -67,14 +66,6 @@ std::string kalibr_yaml(const Calibration& c, Model model) {
   return yaml;
 }
 
-std::error_code write_new_file(const fs::path& path, std::string_view text) {
-  std::FILE* file = std::fopen(path.c_str(), "wbx");
-  if (file == nullptr) return {errno, std::generic_category()};
-  const bool written = std::fwrite(text.data(), 1, text.size(), file) == text.size();
-  if (std::fclose(file) != 0 || !written) return {errno, std::generic_category()};
-  return {};
-}
-
 /// Keeps a link that leads to the file, and the file's permissions.
 void replace_file(const fs::path& path, std::string_view text) {
   std::error_code ignored;
@@ -82,15 +73,14 @@ void replace_file(const fs::path& path, std::string_view text) {
   if (fs::exists(old) && !fs::is_regular_file(old)) {
     fail(path.string(), "cannot write the calibration: this is not a regular file");
   }
-  const fs::path target = fs::exists(old) ? fs::canonical(path, ignored) : path;
-  const fs::path draft =
-      target.parent_path() / fmt::format(".texloom-{:x}", std::random_device()());
-  std::error_code error = write_new_file(draft, text);
-  if (!error && fs::exists(old)) fs::permissions(draft, old.permissions(), ignored);
-  if (!error) fs::rename(draft, target, error);
-  if (!error) return;
-  fs::remove(draft, ignored);
-  fail(path.string(), "cannot write the calibration: {}", error.message());
+  try {
+    os::OutputFile file(fs::exists(old) ? fs::canonical(path, ignored) : path);
+    file.write(text);
+    file.commit(true);
+  } catch (const FileError& error) {
+    fail(path.string(), "cannot write the calibration: {}",
+         std::make_error_code(error.code()).message());
+  }
 }
 
 }  // namespace

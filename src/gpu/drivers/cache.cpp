@@ -11,6 +11,7 @@
 #include <xxhash.h>
 
 #include "os/files.h"
+#include "os/system.h"
 #include "texloom/error.h"
 
 namespace texloom::gpu {
@@ -69,15 +70,9 @@ DiskCache::DiskCache(fs::path folder, std::uintmax_t limit)
     : folder_(std::move(folder)), shelf_limit_(limit / shelves) {}
 
 DiskCache DiskCache::from_environment() {
-  if (const char* folder = std::getenv("TEXLOOM_CACHE_DIR")) return DiskCache(folder);
-  const auto absolute = [](const char* name) {
-    const char* value = std::getenv(name);
-    return value != nullptr && value[0] == '/' ? value : nullptr;
-  };
-  if (const char* caches = absolute("XDG_CACHE_HOME"))
-    return DiskCache(fs::path(caches) / "texloom");
-  if (const char* home = absolute("HOME")) return DiskCache(fs::path(home) / ".cache/texloom");
-  return DiskCache({});
+  if (const auto folder = os::path_variable("TEXLOOM_CACHE_DIR")) return DiskCache(*folder);
+  const fs::path caches = os::user_caches();
+  return DiskCache(caches.empty() ? caches : caches / "texloom");
 }
 
 fs::path DiskCache::path_of(const std::string& key) const {

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "os/library.h"
+#include "os/system.h"
 
 namespace texloom::gpu::cuda {
 namespace {
@@ -20,7 +21,7 @@ std::string describe(const Api& cu, Result result) {
 
 /// Returns why there are no devices.
 std::string start(Api& cu) {
-  const os::Library library("libcuda.so.1");
+  const os::Library library(os::is_windows ? "nvcuda.dll" : "libcuda.so.1");
   if (!library.absence().empty()) {
     return fmt::format("no NVIDIA driver is installed ({})", library.absence());
   }

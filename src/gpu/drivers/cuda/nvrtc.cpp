@@ -11,6 +11,7 @@
 #include "core/refuse.h"
 #include "gpu/backends.h"
 #include "os/library.h"
+#include "os/system.h"
 
 namespace texloom::gpu {
 namespace {
@@ -49,6 +50,11 @@ struct Nvrtc {
   std::vector<int> architectures;
 };
 
+std::string nvrtc_file(int major) {
+  return os::is_windows ? fmt::format("nvrtc64_{}0_0.dll", major)
+                        : fmt::format("libnvrtc.so.{}", major);
+}
+
 /// Null if `path` is not an NVRTC.
 std::unique_ptr<Nvrtc> load(const fs::path& path) {
   const os::Library library(path);
@@ -85,7 +91,9 @@ std::unique_ptr<Nvrtc> load(const fs::path& path) {
   const fs::path file = library.file_of("nvrtcVersion");
   // NVRTC asks for its builtins by name alone, which fails outside the system's folders unless they
   // are loaded already.
-  const std::string builtins = fmt::format("libnvrtc-builtins.so.{}.{}", major, minor);
+  const std::string builtins = os::is_windows
+                                   ? fmt::format("nvrtc-builtins64_{}{}.dll", major, minor)
+                                   : fmt::format("libnvrtc-builtins.so.{}.{}", major, minor);
   const os::Library loaded(file.parent_path() / builtins);
   // The size tells apart the patch releases, which report one version.
   std::error_code ignored;
@@ -109,7 +117,7 @@ class Finder {
     const std::lock_guard lock(mutex_);
     for (const fs::path& folder : folders()) {
       for (int major = std::min(target.driver_major, 13); major >= 12; --major) {
-        const fs::path path = folder / fmt::format("libnvrtc.so.{}", major);
+        const fs::path path = folder / nvrtc_file(major);
         std::unique_ptr<Nvrtc>& nvrtc = loaded_[path];
         if (!nvrtc) nvrtc = load(path);
         if (nvrtc && nvrtc->architectures.front() <= target.architecture) return nvrtc.get();
@@ -130,9 +138,10 @@ class Finder {
     const bool only_12 = target.driver_major < 13 || target.architecture < 75;
     fail("cuda",
          "NVRTC compiles the kernels, and no {} for sm_{} is in {}; install the CUDA toolkit or "
-         "the Python package {}, or name its folder in LD_LIBRARY_PATH",
-         only_12 ? "libnvrtc.so.12" : "libnvrtc.so.13 or libnvrtc.so.12", target.architecture,
-         places, only_12 ? "nvidia-cuda-nvrtc-cu12" : "nvidia-cuda-nvrtc");
+         "the Python package {}, or {}",
+         (only_12 ? "" : nvrtc_file(13) + " or ") + nvrtc_file(12), target.architecture, places,
+         only_12 ? "nvidia-cuda-nvrtc-cu12" : "nvidia-cuda-nvrtc",
+         os::is_windows ? "name the toolkit in CUDA_PATH" : "name its folder in LD_LIBRARY_PATH");
   }
 
  private:
@@ -141,11 +150,15 @@ class Finder {
     std::vector<fs::path> all = added_;
     all.emplace_back();
     for (const char* name : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
-      const char* root = std::getenv(name);
-      if (root == nullptr || root[0] == '\0') continue;
-      all.push_back(fs::path(root) / "lib64");
-      all.push_back(fs::path(root) / "lib");
+      const fs::path root = os::path_variable(name).value_or("");
+      if (root.empty()) continue;
+      if (os::is_windows) {
+        all.insert(all.end(), {root / "bin/x64", root / "bin", root / "Library/bin"});
+      } else {
+        all.insert(all.end(), {root / "lib64", root / "lib"});
+      }
     }
+    if (os::is_windows) return all;
     all.insert(all.end(), {"/usr/local/cuda/lib64", "/usr/local/cuda-13/lib64",
                            "/usr/local/cuda-12/lib64", "/opt/cuda/lib64"});
     return all;

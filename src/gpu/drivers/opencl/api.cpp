@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "os/library.h"
+#include "os/system.h"
 
 namespace texloom::gpu::opencl {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 #ifdef __APPLE__
 constexpr const char* library_name = "/System/Library/Frameworks/OpenCL.framework/OpenCL";
 #else
-constexpr const char* library_name = "libOpenCL.so.1";
+constexpr const char* library_name = os::is_windows ? "OpenCL.dll" : "libOpenCL.so.1";
 #endif
 
 bool is_usable(const Api& cl, cl_device_id device) {

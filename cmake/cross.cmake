@@ -1,0 +1,28 @@
+# The toolchain file of scripts/cross-wheel, whose environment names the system and its compilers.
+set(CMAKE_SYSTEM_NAME $ENV{CROSS_SYSTEM})
+set(CMAKE_SYSTEM_PROCESSOR $ENV{CROSS_PROCESSOR})
+set(CMAKE_FIND_ROOT_PATH ${CMAKE_PREFIX_PATH})
+foreach(kind LIBRARY INCLUDE)
+  set(CMAKE_FIND_ROOT_PATH_MODE_${kind} ONLY)
+endforeach()
+set(CMAKE_DISABLE_FIND_PACKAGE_PkgConfig ON)
+if(DEFINED ENV{AR})
+  set(CMAKE_AR $ENV{AR} CACHE FILEPATH "")
+  set(CMAKE_RANLIB $ENV{RANLIB} CACHE FILEPATH "")
+endif()
+# Nothing that is built here has a name to change.
+set(CMAKE_INSTALL_NAME_TOOL true CACHE FILEPATH "")
+
+# FindPython would describe the Python that runs the build.
+if(SKBUILD AND NOT TARGET Python::Module)
+  set(Python_VERSION 3.12)
+  set(Python_INTERPRETER_ID Python)
+  set(Python_INCLUDE_DIRS $ENV{CROSS_PYTHON_HEADERS})
+  add_executable(Python::Interpreter IMPORTED)
+  foreach(target Module SABIModule)
+    add_library(Python::${target} INTERFACE IMPORTED)
+    set_target_properties(Python::${target} PROPERTIES
+      INTERFACE_INCLUDE_DIRECTORIES ${Python_INCLUDE_DIRS}
+      INTERFACE_LINK_LIBRARIES "$ENV{CROSS_PYTHON_LIBRARY}")
+  endforeach()
+endif()
