@@ -16,18 +16,17 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-if(MSVC)
-  message(FATAL_ERROR "Texloom needs GCC or Clang. On Windows, use MinGW-w64, as from MSYS2.")
+# Before version 13, its std::filesystem may not take narrow names as UTF-8.
+if(WIN32 AND (NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU OR CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13))
+  message(FATAL_ERROR "On Windows, Texloom needs the GCC of MinGW-w64, 13 or later, as from MSYS2")
 endif()
 # Contraction would let the compiler round a loop's body and its tail differently.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
 if(WIN32)
   add_compile_definitions(NOMINMAX _FILE_OFFSET_BITS=64)
   add_link_options(-static)
-  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-    # GCC does not align the stack for the vectors that it spills there.
-    add_compile_options(-Wa,-muse-unaligned-vector-move,-mbig-obj)
-  endif()
+  # GCC does not align the stack for the vectors that it spills there.
+  add_compile_options(-Wa,-muse-unaligned-vector-move,-mbig-obj)
 endif()
 
 find_package(Threads REQUIRED)

@@ -1,5 +1,6 @@
 """What an installed wheel must do on every system. It needs only NumPy, Pillow and pytest."""
 
+import os
 import runpy
 import subprocess
 import sys
@@ -12,13 +13,14 @@ from PIL import Image
 import texloom as tx
 
 PACKAGE = Path(tx.__file__).resolve().parent
+# An emulator has to be named for each process.
+PYTHON = os.environ.get("TEXLOOM_TEST_PYTHON", "").split() or [sys.executable]
 NAME = "größe 日本 🙂"
 FRAME = np.random.default_rng(0).integers(0, 256, (48, 64, 3), np.uint8)
 
 
 def command(*arguments, status=0, given=b""):
-    start = f"import sys; sys.path[0] = {str(PACKAGE.parent)!r}; import texloom.__main__ as m"
-    line = [sys.executable, "-c", f"{start}; sys.exit(m.main())", *map(str, arguments)]
+    line = [*PYTHON, "-m", "texloom", *map(str, arguments)]
     done = subprocess.run(line, input=given, capture_output=True)
     assert done.returncode == status, done.stderr.decode()
     return done
