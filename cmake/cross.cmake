@@ -10,6 +10,12 @@ if(DEFINED ENV{AR})
   set(CMAKE_AR $ENV{AR} CACHE FILEPATH "")
   set(CMAKE_RANLIB $ENV{RANLIB} CACHE FILEPATH "")
 endif()
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  # libtiff would look for it among the libraries that are built.
+  set(CMath_LIBRARY m CACHE STRING "")
+elseif(CMAKE_SYSTEM_NAME STREQUAL Darwin)
+  set(CMAKE_MODULE_LINKER_FLAGS_INIT "-undefined dynamic_lookup")
+endif()
 # Nothing that is built here has a name to change.
 set(CMAKE_INSTALL_NAME_TOOL true CACHE FILEPATH "")
 

@@ -90,7 +90,7 @@ class Framework:
             return (memoryview(array.view(np.uint16)), "bfloat16") if is_bfloat16 else None
         if buffer.format[0] != ">" or (swapped := np.asarray(buffer)).dtype.kind not in "iuf":
             return buffer
-        return memoryview(swapped.view(swapped.dtype.newbyteorder("="))), type_name(swapped.dtype)
+        return swapped.view(swapped.dtype.newbyteorder("=")).data, type_name(swapped.dtype)
 
     def allocator(self, shape: Shape, dtype: str, index: int | None) -> Allocate:
         """Returns a maker of dense arrays on CUDA device `index`, or for None on the host."""

@@ -45,7 +45,7 @@ def _along(numbers: Any, letter: str) -> Any:
 
 
 def _window(step: Step, letter: str) -> int:
-    shape = np.shape(step.get("weights", step.get("footprint", 0)))
+    shape = np.asarray(step.get("weights", step.get("footprint"))).shape
     if shape:
         return (*shape[::-1], 1, 1)["whd".index(letter)]
     if any(name in step for name in LENGTH_OPTIONS.values()):

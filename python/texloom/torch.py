@@ -1,4 +1,4 @@
-"""A pipeline as a PyTorch operator, which compiles, exports and replays with the rest of a model."""
+"""A pipeline as a PyTorch operator, which compiles, exports and replays with a model."""
 
 from __future__ import annotations
 
@@ -60,7 +60,7 @@ class Module(torch.nn.Module):  # type: ignore[misc]
         boxes: Any = None,
         parameters: Mapping[str, Any] | None = None,
     ) -> Any:
-        """Takes tensors, as a call of the pipeline does: a list is frames, and a tuple YUV planes."""
+        """Is a call of the pipeline on tensors: a list is frames, and a tuple YUV planes."""
         kind = (
             "frames"
             if isinstance(source, list)

@@ -190,7 +190,7 @@ std::vector<std::int64_t> read_ome(const os::InputFile& file, std::string_view t
     const auto value = parse_real(pixels.attribute(ome_quantities[i]).value());
     const char* const unit =
         pixels.attribute(unit_attribute(ome_quantities[i]).c_str()).as_string(is_time ? "s" : "µm");
-    if (value) (is_time ? stack.interval : stack.voxel_size[i]) = {*value, unit};
+    if (value) (is_time ? stack.interval : stack.voxel_size[i]) = Stack::Quantity{*value, unit};
   }
   for (const pugi::xml_node& channel : children_named(pixels, "Channel")) {
     stack.channel_names.emplace_back(channel.attribute("Name").value());

@@ -69,7 +69,8 @@ plan::Int3 gaussian_window(const Blur& blur, const plan::Binder& binder, bool is
   plan::Int3 window{1, 1, 1};
   for (int axis = 0; axis < binder.layout().spatial_rank(); ++axis) {
     for (std::size_t i = columns == 1 ? 0 : axis; i < rows.size(); i += columns) {
-      const auto radius = static_cast<std::int64_t>(4 * static_cast<float>(rows[i]) + 0.5F);
+      const auto radius =
+          static_cast<std::int64_t>(std::floor(4 * static_cast<float>(rows[i]) + 0.5F));
       window[axis] = std::max(window[axis], 2 * (is_tight ? radius : radius_class(radius)) + 1);
     }
   }

@@ -1,4 +1,4 @@
-"""A library that the system lacks comes from its checked source release. Here that is a tiny one."""
+"""A library that the system lacks comes from its checked source release: here, a tiny one."""
 
 import hashlib
 import shutil

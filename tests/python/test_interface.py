@@ -19,7 +19,7 @@ FUNCTIONS = set(DECLARED) - {"keep"}
 
 def test_every_step_is_a_method_and_a_function():
     assert {name for name in vars(_steps.Steps) if name[0] != "_"} == set(DECLARED)
-    assert FUNCTIONS <= set(tx.__all__)
+    assert set(tx.__all__) >= FUNCTIONS
 
 
 @pytest.mark.parametrize("step", DECLARED)
