@@ -99,7 +99,8 @@ class PackedWorker {
     const std::int64_t d = result[1];
     const std::int64_t z = (*axes_)[2].first[result[2]];
     const std::int64_t end = rows.first[d] + rows.count[d];
-    const std::int64_t next_first = rows.first[std::min(d + 1, std::ssize(rows.first) - 1)];
+    const std::int64_t next_first =
+        rows.first[std::min<std::int64_t>(d + 1, std::ssize(rows.first) - 1)];
     const int length = static_cast<int>(count) * tables_.channels;
     if (shrinks_ && next_first >= end && rows.count[d] == 2 && filter_->is_linear() &&
         write_from_pair(plane, d, z, samples, length)) {
