@@ -226,7 +226,7 @@ def test_a_4x4_matrix_divides_by_its_last_row(rng, device):
     volume = noise(rng, SHAPES["dhw"])
     matrix = np.eye(4) + rng.normal(size=(4, 4)) * [[0.05], [0.05], [0.05], [0.002]]
     z, y, x = np.indices(volume.shape)
-    *position, w = np.tensordot(matrix, [x, y, z, np.ones_like(x)], 1)
+    *position, w = np.einsum("ij,j...->i...", matrix, [x, y, z, np.ones_like(x)])
     exact = ndimage.map_coordinates(volume, position[::-1] / w, order=1, mode="grid-constant")
     found = tx.warp(tx.Texture(volume, layout="dhw"), matrix, device=device)
     np.testing.assert_allclose(found, exact, atol=4e-3)
