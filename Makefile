@@ -55,7 +55,7 @@ check-metal:
 	scripts/check-metal build/metal/texloom
 
 bench:
-	scripts/setup python torch
+	scripts/setup python torch peers
 	$(CONFIGURE) release $(WITH_PYTHON)
 	cmake --build build --target texloom_program texloom_python texloom_reference
 	$(VENV)/bin/python bench/run.py $(ARGS)

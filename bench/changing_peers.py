@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from types import SimpleNamespace
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from cv_cuda import lent
 
 #: From one call's numbers to its result.
 Call = Callable[[Any], Any]
@@ -68,20 +68,6 @@ def boxes_torchvision(frame: Any, width: int, height: int) -> Call:
         return roi_align(planes.div_(255), rows, (height, width), 1.0, 1, True)
 
     return call
-
-
-def lent(tensor: Any, shape: Sequence[int] = (), offset: int = 0) -> Any:
-    """Lends CV-CUDA a tensor, or a part of it. The stream -1 spares it a wait for the device."""
-    size = tensor.element_size()
-    interface = {
-        "version": 3,
-        "typestr": "|u1" if size == 1 else "<f4",
-        "shape": tuple(shape or tensor.shape),
-        "strides": tuple(size * stride for stride in tensor.stride()),
-        "data": (tensor.data_ptr() + offset, False),
-        "stream": -1,
-    }
-    return SimpleNamespace(owner=tensor, __cuda_array_interface__=interface)
 
 
 def _cvcuda() -> tuple[Any, Any]:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import ctypes
-import ctypes.util
 from typing import Any
 
+import cv_cuda
+import libyuv
 import npp
 import numpy as np
-from changing_peers import lent
 from lenses import RADTAN, to_tensor
 from workload import HEIGHT, WIDTH, Peer, Row, Run, Target, Workload, batch, frames, noise
 
@@ -47,19 +46,10 @@ def demosaic(gpu: bool) -> Workload:
 
 
 def _encode_cvcuda(source: Any) -> Run:
-    import cvcuda
-    import torch
-
-    out = torch.empty((len(source), HEIGHT * 3 // 2, WIDTH, 1), dtype=torch.uint8, device="cuda")
-    rgb, nv12 = (cvcuda.as_tensor(lent(each), "NHWC") for each in (torch.from_dlpack(source), out))
-
-    def run() -> Any:
-        cvcuda.advcvtcolor_into(
-            nv12, rgb, cvcuda.ColorConversion.RGB2YUV_NV12, cvcuda.ColorSpec.BT601
-        )
-        return out
-
-    return run
+    cv = cv_cuda.module()
+    out = np.empty_like(source, shape=(len(source), HEIGHT * 3 // 2, WIDTH, 1))
+    code = cv.ColorConversion.RGB2YUV_NV12
+    return cv_cuda.call("advcvtcolor", source, out, code, cv.ColorSpec.BT601)
 
 
 def _encode_opencv(source: np.ndarray) -> Run:
@@ -69,17 +59,12 @@ def _encode_opencv(source: np.ndarray) -> Run:
     return lambda: cv2.cvtColor(source[0], cv2.COLOR_RGB2YUV_I420, out)
 
 
-def _encode_libyuv(source: np.ndarray) -> Run:
-    convert = ctypes.CDLL(ctypes.util.find_library("yuv")).RAWToI420
-    planes = [source[0], *(np.empty((HEIGHT // k, WIDTH // k), np.uint8) for k in (1, 2, 2))]
-    arguments = [word for each in planes for word in (each.ctypes, each.strides[0])]
-    return lambda: convert(*arguments, WIDTH, HEIGHT)
-
-
 def encode(gpu: bool) -> Workload:
     """The peers on the CPU write I420, the nearest that they have."""
     peers = (
-        {"cvcuda": _encode_cvcuda} if gpu else {"opencv": _encode_opencv, "libyuv": _encode_libyuv}
+        {"cvcuda": _encode_cvcuda}
+        if gpu
+        else {"opencv": _encode_opencv, "libyuv": libyuv.encode_i420}
     )
     return Workload(
         tx.Pipeline().convert("nv12", matrix="bt601"),

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal
 
+import cv_cuda
+import ipp
 import npp
 import numpy as np
 from workload import (
@@ -18,6 +20,7 @@ from workload import (
     Target,
     Workload,
     batch,
+    batch_peer,
     frames,
     noise,
     torch_peers,
@@ -71,8 +74,8 @@ def _undistort_torch(torch: Any, camera: tx.Camera, gpu: bool) -> Any:
     return lambda x: sample(x).round().byte().permute(0, 2, 3, 1)
 
 
-def _undistort_npp(source: Any, camera: tx.Camera) -> Run:
-    return npp.remap(source, np.zeros_like(source), positions(camera))
+def _remapper(library: str, remap: Any, camera: tx.Camera) -> Peer:
+    return batch_peer(library, lambda source, out: remap(source, out, positions(camera), "linear"))
 
 
 def _undistort_opencv(source: np.ndarray, camera: tx.Camera, maps: str) -> Run:
@@ -88,12 +91,12 @@ def undistort(
 ) -> Workload:
     """`targets` are the GPU's time and the CPU's speedup."""
     if gpu:
-        peers = [Peer("npp", partial(_undistort_npp, camera=camera))]
+        peers = [_remapper("npp", npp.remap, camera), _remapper("cvcuda", cv_cuda.remap, camera)]
     else:
         peers = [
             Peer("opencv", partial(_undistort_opencv, camera=camera, maps=maps), f"{maps} maps")
             for maps in ("float", "fixed")
-        ]
+        ] + [_remapper("ipp", ipp.remap, camera)]
     return Workload(
         tx.Pipeline().undistort(camera, precision=precision),
         frames(gpu, len(format) - 1),
@@ -110,41 +113,54 @@ def to_tensor(gpu: bool) -> tx.Pipeline:
     return steps.normalize(scale=1 / 255).convert("float16" if gpu else "float32").layout("chw")
 
 
-def _tensor_npp(source: Any) -> Run:
-    """Leaves out the padding, the scaling and the change of layout."""
-    import cupy
+def _small_map() -> np.ndarray:
+    """Returns the lens and the letterbox as one map, which spares a peer the full-size picture."""
+    small = np.full((_SIDE, _SIDE, 2), -10, np.float32)
+    small[_CONTENT] = tx.resize(positions(RADTAN), width=_SIDE, height=_CONTENT_HEIGHT)
+    return small
 
+
+def _tensor_cvcuda(source: Any) -> Run:
     stages = []
-    if isinstance(source, tuple):
-        decode, source = npp.decode_nv12(*source)
-        stages.append(decode)
-    straight = cupy.zeros_like(source)
-    boxed = cupy.full((len(source), _SIDE, _SIDE, 3), _FILL, cupy.uint8)
+    if source.ndim == 3:
+        coded, source = source, np.empty_like(source, shape=(len(source), HEIGHT, WIDTH, 3))
+        stages.append(cv_cuda.decode_nv12(coded, source))
+    boxed = np.empty_like(source, shape=(len(source), _SIDE, _SIDE, 3))
+    out = np.empty_like(source, np.float16, shape=(len(source), 3, _SIDE, _SIDE))
     stages += [
-        npp.remap(source, straight, positions(RADTAN)),
-        npp.resize(straight, boxed[:, _CONTENT]),
+        cv_cuda.remap(source, boxed, _small_map(), "linear", _FILL),
+        cv_cuda.to_tensor(boxed, out, (_SIDE, _SIDE)),
     ]
-    return lambda: [stage() for stage in stages]
+    return lambda: ([stage() for stage in stages], out)[1]
 
 
-def _tensor_opencv(source: Any, maps: str) -> Run:
+def _tensor_opencv(source: Any, with_ipp: bool) -> Run:
+    """OpenCV scales and parts the channels. The padding is written once, and not timed."""
     import cv2
 
-    remap = _remap_opencv(RADTAN, maps, 3)
-    rgb = np.empty((HEIGHT, WIDTH, 3), np.uint8)
-    small = np.empty((_CONTENT_HEIGHT, _SIDE, 3), np.uint8)
-    boxed = np.empty((_SIDE, _SIDE, 3), np.uint8)
-    margins = (_CONTENT.start, _SIDE - _CONTENT.stop, 0, 0)
-
-    def run() -> Any:
-        frame = source[0]
-        if isinstance(source, tuple):
-            frame = cv2.cvtColorTwoPlane(source[0][0], source[1][0], cv2.COLOR_YUV2RGB_NV12, rgb)
-        cv2.resize(remap(frame), (_SIDE, _CONTENT_HEIGHT), small)
-        cv2.copyMakeBorder(small, *margins, cv2.BORDER_CONSTANT, boxed, (_FILL,) * 3)
-        return cv2.dnn.blobFromImage(boxed, 1 / 255)
-
-    return run
+    stages = []
+    if source.ndim == 3:
+        coded, source = source, np.empty((1, HEIGHT, WIDTH, 3), np.uint8)
+        stages.append(
+            ipp.decode_nv12(coded, source)
+            if with_ipp
+            else partial(cv2.cvtColor, coded[0], cv2.COLOR_YUV2RGB_NV12, source[0])
+        )
+    small, points = np.zeros((1, _CONTENT_HEIGHT, _SIDE, 3), np.uint8), _small_map()[_CONTENT]
+    planes = list(np.empty((3, _CONTENT_HEIGHT, _SIDE), np.uint8))
+    out = np.full((3, _SIDE, _SIDE), _FILL / 255, np.float32)
+    x, y = np.moveaxis(points, -1, 0).copy()
+    stages += [
+        ipp.remap(source, small, points)
+        if with_ipp
+        else partial(cv2.remap, source[0], x, y, cv2.INTER_LINEAR, small[0]),
+        partial(cv2.split, small[0], planes),
+        *(
+            partial(cv2.addWeighted, plane, 1 / 255, plane, 0, 0, target[_CONTENT], cv2.CV_32F)
+            for plane, target in zip(planes, out, strict=True)
+        ),
+    ]
+    return lambda: ([stage() for stage in stages], out)[1]
 
 
 def _tensor_torch(torch: Any, gpu: bool) -> Any:
@@ -160,12 +176,11 @@ def _tensor_torch(torch: Any, gpu: bool) -> Any:
     return function
 
 
-def _tensor_peers(gpu: bool, agrees: bool) -> list[Peer]:
+def _tensor_peers(gpu: bool) -> list[Peer]:
     if gpu:
-        return [Peer("npp", _tensor_npp, "to 8 bits", agrees=False)]
+        return [Peer("cvcuda", _tensor_cvcuda)]
     return [
-        Peer("opencv", partial(_tensor_opencv, maps=maps), f"{maps} maps", agrees=agrees)
-        for maps in ("float", "fixed")
+        Peer(name, partial(_tensor_opencv, with_ipp=name == "ipp")) for name in ("opencv", "ipp")
     ]
 
 
@@ -174,20 +189,18 @@ def frame_to_tensor(gpu: bool) -> Workload:
         to_tensor(gpu),
         frames(gpu, 3),
         {"format": "rgb8"},
-        peers=_tensor_peers(gpu, True) + torch_peers(gpu, partial(_tensor_torch, gpu=gpu)),
-        target=Target(ms=0.085, peer_ms=0.637) if gpu else Target(speedup=8),
+        peers=_tensor_peers(gpu) + torch_peers(gpu, partial(_tensor_torch, gpu=gpu)),
+        target=Target(speedup=1.1),
     )
 
 
 def frame_to_tensor_nv12(gpu: bool) -> Workload:
-    chroma = noise((batch(gpu), HEIGHT // 2, WIDTH // 2, 2))
     return Workload(
         to_tensor(gpu),
-        (frames(gpu, 1)[..., 0], chroma),
-        {"format": "nv12", "matrix": "bt709"},
-        # OpenCV decodes with BT.601 only.
-        peers=_tensor_peers(gpu, False),
-        target=Target(speedup=1),
+        noise((batch(gpu), HEIGHT * 3 // 2, WIDTH)),
+        {"format": "nv12", "matrix": "bt601"},
+        peers=_tensor_peers(gpu),
+        target=Target(speedup=1.1, copy_share=0.8 if gpu else None),
     )
 
 

@@ -60,6 +60,8 @@ class Result:
     def met(self) -> bool | None:
         """Whether the target is met; None if there is none, or if a part of it was not measured."""
         target = self.target
+        if target.or_copy_share and (self.copy_share or 0) >= target.or_copy_share:
+            return True
         pairs: list[tuple[float | None, float | None]] = [(target.ms, self.ms)] if target.ms else []
         speedup = self.speedup
         if target.against:
@@ -79,6 +81,8 @@ def limit_threads(library: str) -> None:
     """Gives a peer as many threads as Texloom has."""
     if library == "opencv":
         importlib.import_module("cv2").setNumThreads(tx.threads())
+    if library in ("fir", "kornia"):
+        os.environ["RAYON_NUM_THREADS"] = str(tx.threads())
     if library == "torch":
         importlib.import_module("torch").set_num_threads(tx.threads())
 
@@ -171,6 +175,8 @@ def measure(row: Row, machine: Machine, gpu: bool, libraries: Collection[str]) -
         if peer.library in libraries:
             try:
                 result.peers_ms[peer.name] = _peer_seconds(peer, work, machine, source, ours) * 1e3
+            except NotImplementedError:
+                continue
             except Exception as error:
                 result.failed_peers[peer.name] = describe(error)
     return result

@@ -6,9 +6,11 @@ import ctypes
 from functools import partial
 from typing import Any
 
+import cv_cuda
+import ipp
 import npp
 import numpy as np
-from workload import HEIGHT, WIDTH, Peer, Row, Run, Target, Workload, noise
+from workload import HEIGHT, WIDTH, Peer, Row, Run, Target, Workload, batch_peer, noise
 
 import texloom as tx
 
@@ -92,10 +94,12 @@ def peers(gpu: bool, side: int, dtype: str) -> list[Peer]:
     if gpu:
         # NPP's scratch grows with the window's area, and its size must fit 32 bits.
         rows = _GPU_SIDE if side <= 7 else 2**16 // side**2
-        return [_on_some_rows(library, side, rows, _GPU_SIDE) for library in ("npp", "cupy")]
+        found = [_on_some_rows(library, side, rows, _GPU_SIDE) for library in ("npp", "cupy")]
+        return found + [batch_peer("cvcuda", partial(cv_cuda.median, side=side))] * (side <= 7)
+    in_ipp = batch_peer("ipp", partial(ipp.median, side=side))
     if dtype == "uint8" or side <= 5:
-        return [Peer("opencv", partial(_opencv, side=side))]
-    return [_on_some_rows("scipy", side, max(side, 2**13 // side**2), HEIGHT)]
+        return [Peer("opencv", partial(_opencv, side=side)), in_ipp]
+    return [_on_some_rows("scipy", side, max(side, 2**13 // side**2), HEIGHT), in_ipp]
 
 
 def image_median(gpu: bool, side: int, dtype: str) -> Workload:

@@ -143,11 +143,11 @@ def _geometry(name: str, sources: Any, targets: Any, *last: Any) -> Callable[[],
     return for_each(call, arguments, targets, keep=sources)
 
 
-def warp(sources: Any, targets: Any, matrix: Any) -> Callable[[], Any]:
-    """Returns a linear warp by a 2x3 or 3x3 matrix from output to source."""
+def warp(sources: Any, targets: Any, matrix: Any, filter: str) -> Callable[[], Any]:
+    """Returns a warp by a 2x3 or 3x3 matrix from output to source."""
     name = "nppiWarpAffineBack" if len(matrix) == 2 else "nppiWarpPerspectiveBack"
     terms = (ctypes.c_double * matrix.size)(*matrix.flat)
-    return _geometry(name, sources, targets, terms, _FILTERS["linear"])
+    return _geometry(name, sources, targets, terms, _FILTERS[filter])
 
 
 def resize(sources: Any, targets: Any, filter: str = "linear") -> Callable[[], Any]:
@@ -208,16 +208,3 @@ def median(sources: Any, targets: Any, side: int) -> Callable[[], Any]:
     ]
     call = function("nppif", f"nppiFilterMedian_{suffix}")
     return for_each(call, arguments, targets, keep=(sources, scratch))
-
-
-def decode_nv12(luma: Any, chroma: Any) -> tuple[Callable[[], Any], Any]:
-    """Returns a conversion of batched BT.709 planes to rgb8, and its output."""
-    import cupy
-
-    out = cupy.empty((*luma.shape, 3), cupy.uint8)
-    planes = ctypes.c_void_p * 2
-    arguments = [
-        (planes(y.data.ptr, uv.data.ptr), y.strides[0], *image(target), size(target))
-        for y, uv, target in zip(luma, chroma, out, strict=True)
-    ]
-    return for_each(function("nppicc", "nppiNV12ToRGB_709CSC_8u_P2C3R"), arguments, out), out

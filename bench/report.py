@@ -22,6 +22,9 @@ _LIBRARIES = {
     "pillow": "Pillow",
     "scipy": "SciPy",
     "numpy": "NumPy",
+    "ipp": "IPP",
+    "fir": "fast_image_resize",
+    "kornia": "kornia-rs",
 }
 _SWEEP_LEGEND = (
     "Each cell is the speedup over the fastest peer, then the time for a byte as a multiple of\n"

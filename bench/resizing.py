@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
+import cases
 import numpy as np
 from pixels import AT_COPY_SPEED
 from workload import Peer, Row, Run, Target, Workload, batch, frames, noise, torch_peers
@@ -76,15 +77,6 @@ def upsample(gpu: bool, layout: str) -> Workload:
     )
 
 
-def _shrink_torch(torch: Any, gpu: bool) -> Any:
-    shrink = partial(
-        torch.nn.functional.interpolate, size=(_SIDE, _SIDE), mode="bilinear", antialias=True
-    )
-    if gpu:
-        return lambda x: shrink(x.permute(0, 3, 1, 2).float()).round().byte().permute(0, 2, 3, 1)
-    return lambda x: shrink(x.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
-
-
 def _shrink_pillow(source: np.ndarray) -> Run:
     from PIL import Image
 
@@ -93,13 +85,13 @@ def _shrink_pillow(source: np.ndarray) -> Run:
 
 
 def resize_antialias(gpu: bool) -> Workload:
-    own = [] if gpu else [Peer("pillow", _shrink_pillow)]
+    steps, peers = cases.antialias(gpu, cases.Case(), (_SIDE, _SIDE))
     return Workload(
-        tx.Pipeline().resize(width=_SIDE, height=_SIDE, antialias=True),
+        steps,
         frames(gpu, 3),
         {"format": "rgb8"},
-        peers=own + torch_peers(gpu, partial(_shrink_torch, gpu=gpu)),
-        target=Target(ms=0.15, peer_ms=1.87) if gpu else Target(speedup=5, against="pillow"),
+        peers=peers if gpu else [*peers, Peer("pillow", _shrink_pillow)],
+        target=Target(speedup=1.1, copy_share=0.8) if gpu else Target(speedup=5, against="pillow"),
     )
 
 

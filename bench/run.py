@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import changing
+import contested
 import costs
 import frames
 import lenses
@@ -43,6 +44,7 @@ _ROWS = [
     *sampling.ROWS,
     *median.ROWS,
     *stencils.ROWS,
+    *contested.ROWS,
 ]
 
 
@@ -108,12 +110,12 @@ def verdict(target: str, met: bool | None) -> str:
 
 def print_result(result: Result) -> None:
     if result.ms is None:
-        print(f"{result.row:34} FAILED  {result.error}")
+        print(f"{result.row:42} FAILED  {result.error}")
     else:
         speedup = f"{result.speedup:.2f}x" if result.speedup else ""
         share = f"{result.copy_share:.0%}" if result.copy_share else ""
         note = verdict(str(result.target), result.met)
-        print(f"{result.row:34}{result.ms:10.4f}{speedup:>10}{share:>9}  {note}")
+        print(f"{result.row:42}{result.ms:10.4f}{speedup:>10}{share:>9}  {note}")
     if result.peers_ms:
         ranked = sorted(result.peers_ms.items(), key=lambda item: item[1])
         print("    " + ", ".join(f"{name} {ms:.4g}" for name, ms in ranked))
@@ -151,7 +153,7 @@ def run_rows(rows: Sequence[Row], arguments: argparse.Namespace) -> Iterator[Res
         machine = open_machine(device, arguments.busy, arguments.seconds)
         gpu = device != "cpu"
         print(f"\n{device}: {hardware()[device]}")
-        print(f"{'row':34}{'ms':>10}{'vs peer':>10}{'of copy':>9}  target")
+        print(f"{'row':42}{'ms':>10}{'vs peer':>10}{'of copy':>9}  target")
         for row in rows:
             if not gpu and not row.on_cpu:
                 continue

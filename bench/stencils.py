@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import cv_cuda
+import ipp
 import numpy as np
-from changing_peers import lent
-from workload import HEIGHT, WIDTH, Peer, Row, Run, Target, Workload, frames, noise
+from workload import HEIGHT, WIDTH, Peer, Row, Run, Target, Workload, batch_peer, frames, noise
 
 import texloom as tx
 
@@ -53,46 +53,38 @@ def _opencv(function: str, *arguments: Any) -> Peer:
     return Peer("opencv", prepare)
 
 
-def _cvcuda(call: Callable[[Any, Any, Any], Any]) -> Peer:
-    """`call` gets the module, the result and the source."""
+def _cvcuda(function: str, *arguments: Any, constant: str = "") -> Peer:
+    """`constant` names a kind of morphology, which comes first."""
 
-    def prepare(source: Any) -> Run:
-        import cvcuda
-        import torch
+    def way(sources: Any, targets: Any) -> Run:
+        cv = cv_cuda.module()
+        given = (getattr(cv.MorphologyType, constant), *arguments) if constant else arguments
+        return cv_cuda.call(function, sources, targets, *given, border=cv.Border.REPLICATE)
 
-        image = torch.from_dlpack(source)
-        out = torch.empty_like(image)
-        layout = "NHWC" if image.ndim == 4 else "HWC"
-        tensors = [cvcuda.as_tensor(lent(torch.atleast_3d(each)), layout) for each in (out, image)]
+    return batch_peer("cvcuda", way)
 
-        def run() -> Any:
-            call(cvcuda, *tensors)
-            return out
 
-        return run
-
-    return Peer("cvcuda", prepare)
+def _gaussians(side: int, sigma: float) -> list[Peer]:
+    in_ipp = batch_peer("ipp", partial(ipp.blur, side=side, sigma=sigma))
+    return [_opencv("GaussianBlur", (side, side), sigma), in_ipp]
 
 
 def blur_bytes(gpu: bool, side: int, speedup: float) -> Workload:
-    window, sigma = (side, side), 0.3 * ((side - 1) / 2 - 1) + 0.8
-    peer = _cvcuda(
-        lambda cv, out, image: cv.gaussian_into(
-            out, image, window, (sigma, sigma), cv.Border.REPLICATE
-        )
-    )
+    sigma = 0.3 * ((side - 1) / 2 - 1) + 0.8
     return Workload(
         _START.blur(sigma=sigma, size=side),
         frames(gpu, 3),
-        peers=[peer if gpu else _opencv("GaussianBlur", window, sigma)],
-        target=Target(speedup=speedup if gpu else 2),
+        peers=[_cvcuda("gaussian", (side, side), (sigma, sigma))]
+        if gpu
+        else _gaussians(side, sigma),
+        target=Target(speedup=speedup) if gpu else Target(speedup=2, against="opencv"),
     )
 
 
 def blur_floats(gpu: bool) -> Workload:
-    peer = _ndimage(gpu, "gaussian_filter", 4) if gpu else _opencv("GaussianBlur", (33, 33), 4)
-    target = Target(speedup=8 if gpu else 2)
-    return Workload(_START.blur(sigma=4), _image(gpu, "float32"), peers=[peer], target=target)
+    peers = [_ndimage(gpu, "gaussian_filter", 4)] if gpu else _gaussians(33, 4)
+    target = Target(speedup=8) if gpu else Target(speedup=2, against="opencv")
+    return Workload(_START.blur(sigma=4), _image(gpu, "float32"), peers=peers, target=target)
 
 
 def blur_volume(gpu: bool) -> Workload:
@@ -118,22 +110,13 @@ def correlate(gpu: bool) -> Workload:
 
 
 def minimum(gpu: bool, side: int, speedup: float | None) -> Workload:
-    peers = [_opencv("erode", np.ones((side, side), np.uint8))]
     if gpu:
         peers = [_ndimage(gpu, "minimum_filter", side)]
-    if gpu and side <= 15:
-        peers.append(
-            _cvcuda(
-                lambda cv, out, image: cv.morphology_into(
-                    out,
-                    image,
-                    cv.MorphologyType.ERODE,
-                    (side, side),
-                    (-1, -1),
-                    border=cv.Border.REPLICATE,
-                )
-            )
-        )
+        if side <= 15:
+            peers.append(_cvcuda("morphology", (side, side), (-1, -1), constant="ERODE"))
+    else:
+        peers = [_opencv("erode", np.ones((side, side), np.uint8))]
+        peers.append(batch_peer("ipp", partial(ipp.minimum, side=side)))
     target = Target(speedup=speedup if gpu else speedup and 1.1)
     # The least of many bytes of noise would be 0 everywhere.
     source = _image(gpu, "uint8").copy()

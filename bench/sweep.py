@@ -8,12 +8,12 @@ from __future__ import annotations
 import dataclasses
 import functools
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import npp
+import cases
 import numpy as np
+from cases import Case, Work
 from lenses import RADTAN
 from workload import HEIGHT, WIDTH, Peer, Row, Run, Target, Workload, noise, torch_peers
 
@@ -22,76 +22,6 @@ import texloom as tx
 _CLIFF = 2
 #: As many pixels as this many frames keep a GPU's cache from holding the source.
 _GPU_FRAMES = 16
-
-_OPENCV_FILTERS = {"nearest": "NEAREST", "linear": "LINEAR", "cubic": "CUBIC", "area": "AREA"}
-_OPENCV_BORDERS = {
-    "constant": "CONSTANT",
-    "clamp": "REPLICATE",
-    "repeat": "WRAP",
-    "mirror": "REFLECT",
-}
-
-
-@dataclass(frozen=True)
-class Case:
-    width: int = WIDTH
-    height: int = HEIGHT
-    channels: int = 3
-    dtype: str = "uint8"
-    planar: bool = False
-    #: Whether the source starts at an odd place inside a larger frame.
-    cropped: bool = False
-    #: Whether a GPU gets one frame. It is then bound by the launch, so it has no neighbour.
-    single: bool = False
-    filter: Any = "linear"
-    border: Any = None
-    #: The turn of a warp.
-    degrees: float = 5
-    perspective: bool = False
-
-    def shape(self, count: int, width: int, height: int) -> tuple[int, ...]:
-        if self.planar:
-            return (count, self.channels, height, width)
-        return (count, height, width, self.channels)
-
-    def pictures(self, batch: Any) -> list[Any]:
-        """Returns views (h, w, c) with packed channels, which is what the peers take."""
-        if self.planar:
-            return [plane[..., None] for image in batch for plane in image]
-        return list(batch)
-
-    def channels_first(self, batch: Any) -> Any:
-        return batch if self.planar else batch.swapaxes(1, 3).swapaxes(2, 3)
-
-
-#: Prepares a peer's work from pictures to pictures.
-Between = Callable[[list[Any], list[Any]], Run]
-#: A Pipeline and its peers.
-Work = tuple[tx.Pipeline, list[Peer]]
-
-
-def _peer(
-    gpu: bool, case: Case, size: tuple[int, int], npp: Between, opencv: Between, agrees: bool = True
-) -> Peer:
-    def prepare(source: Any) -> Run:
-        out = np.zeros_like(source, shape=case.shape(len(source), *size), order="C")
-        run = (npp if gpu else opencv)(case.pictures(source), case.pictures(out))
-        return lambda: (run(), out)[1]
-
-    return Peer("npp" if gpu else "opencv", prepare, agrees=agrees)
-
-
-def _opencv(name: str, *arguments: Any, **constants: str) -> Between:
-    """Returns a function of OpenCV. `constants` are options, by the names of its constants."""
-
-    def prepare(sources: list[Any], targets: list[Any]) -> Run:
-        import cv2
-
-        options = {option: getattr(cv2, constant) for option, constant in constants.items()}
-        function, pairs = getattr(cv2, name), list(zip(sources, targets, strict=True))
-        return lambda: [function(source, *arguments, dst=out, **options) for source, out in pairs]
-
-    return prepare
 
 
 def normalize(gpu: bool, case: Case) -> Work:
@@ -107,36 +37,13 @@ def normalize(gpu: bool, case: Case) -> Work:
     return tx.Pipeline().normalize(scale=1 / 255).layout("chw"), peers
 
 
-def _resizers(size: tuple[int, int], filter: str) -> tuple[Between, Between]:
-    interpolation = f"INTER_{_OPENCV_FILTERS[filter]}"
-    return partial(npp.resize, filter=filter), _opencv("resize", size, interpolation=interpolation)
-
-
 def upsample(gpu: bool, case: Case) -> Work:
     size = (2 * case.width, 2 * case.height)
-    return tx.Pipeline().upsample(), [_peer(gpu, case, size, *_resizers(size, "nearest"), not gpu)]
+    return tx.Pipeline().upsample(), case.peers(size, cases.resizers(gpu, size, "nearest"), False)
 
 
 def resize(gpu: bool, case: Case, scale: float) -> Work:
-    width, height = size = (int(case.width * scale), int(case.height * scale))
-    # On noise, another placing of the taps looks like the wrong work.
-    agrees = not gpu and case.filter != "nearest"
-    peer = _peer(gpu, case, size, *_resizers(size, case.filter), agrees)
-    return tx.Pipeline().resize(width=width, height=height, filter=case.filter), [peer]
-
-
-def antialias(gpu: bool, case: Case) -> Work:
-    def in_torch(torch: Any) -> Any:
-        def shrink(x: Any) -> Any:
-            x = case.channels_first(x)
-            x = x if x.dtype == torch.uint8 and not gpu else x.float()
-            x = torch.nn.functional.interpolate(x, 224, mode=f"bi{case.filter}", antialias=True)
-            return x if case.planar else x.permute(0, 2, 3, 1)
-
-        return shrink
-
-    steps = tx.Pipeline().resize(width=224, height=224, filter=case.filter, antialias=True)
-    return steps, torch_peers(gpu, in_torch)[:1]
+    return cases.resize(gpu, case, (int(case.width * scale), int(case.height * scale)))
 
 
 def _camera(width: int, height: int) -> tx.Camera:
@@ -156,74 +63,28 @@ def _positions(width: int, height: int) -> Any:
     return cv2.initUndistortRectifyMap(matrix, terms, None, matrix, size, cv2.CV_32FC2)[0]
 
 
-def _remappers(case: Case) -> tuple[Between, Between]:
-    def in_npp(sources: list[Any], targets: list[Any]) -> Run:
-        return npp.remap(sources, targets, _positions(case.width, case.height), case.filter)
-
-    def in_opencv(sources: list[Any], targets: list[Any]) -> Run:
-        x, y = np.moveaxis(_positions(case.width, case.height), -1, 0).copy()
-        return _opencv(
-            "remap",
-            *(x, y),
-            interpolation=f"INTER_{_OPENCV_FILTERS[case.filter]}",
-            borderMode=f"BORDER_{_OPENCV_BORDERS[case.border or 'constant']}",
-        )(sources, targets)
-
-    return in_npp, in_opencv
-
-
 def undistort(gpu: bool, case: Case) -> Work:
-    size = (case.width, case.height)
-    steps = tx.Pipeline().undistort(_camera(*size), filter=case.filter)
-    return steps, [_peer(gpu, case, size, *_remappers(case), case.filter != "cubic")]
-
-
-def warp(gpu: bool, case: Case) -> Work:
-    size = (case.width, case.height)
-    cos, sin = np.cos(np.radians(case.degrees)), np.sin(np.radians(case.degrees))
-    turn, centre = np.array([[cos, -sin], [sin, cos]]), (np.array(size) - 1) / 2
-    matrix = np.column_stack([turn, centre - turn @ centre + 0.25])
-    if case.perspective:
-        matrix = np.vstack([matrix, (1e-4, 5e-5, 0.9)])
-    border: Any = case.border or "constant"
-    forward = np.linalg.inv(matrix if case.perspective else np.vstack([matrix, (0, 0, 1)]))
-    in_opencv = _opencv(
-        "warpPerspective" if case.perspective else "warpAffine",
-        forward[: len(matrix)],
-        size,
-        borderMode=f"BORDER_{_OPENCV_BORDERS[border]}",
-    )
-    agrees = not gpu or border == "constant"
-    peer = _peer(gpu, case, size, partial(npp.warp, matrix=matrix), in_opencv, agrees)
-    return tx.Pipeline().warp(matrix, border=border), [peer]
+    steps = tx.Pipeline().undistort(_camera(*case.size), filter=case.filter)
+    ways = cases.remappers(gpu, partial(_positions, *case.size), case)
+    return steps, case.peers(case.size, ways, case.filter != "cubic")
 
 
 def to_tensor(gpu: bool, case: Case) -> Work:
-    """The peers only undistort and resize."""
+    """The peers only undistort and resize, which they do with one small map."""
     size = (640, round(640 * case.height / case.width))
 
-    def both(remap: Between, shrink: Between, sources: list[Any], targets: list[Any]) -> Run:
-        straight = [np.zeros_like(source, order="C") for source in sources]
-        stages = remap(sources, straight), shrink(straight, targets)
-        return lambda: [stage() for stage in stages]
+    def small_map() -> Any:
+        return tx.resize(_positions(*case.size), width=size[0], height=size[1])
 
-    chains = zip(_remappers(case), _resizers(size, case.filter), strict=True)
-    in_npp, in_opencv = (partial(both, *chain) for chain in chains)
     steps = (
         tx.Pipeline()
-        .undistort(_camera(case.width, case.height), filter=case.filter)
+        .undistort(_camera(*case.size), filter=case.filter)
         .letterbox(width=640, height=640, filter=case.filter)
         .normalize(scale=1 / 255)
         .convert("float16" if gpu else "float32")
         .layout("chw")
     )
-    return steps, [_peer(gpu, case, size, in_npp, in_opencv, agrees=False)]
-
-
-def median(gpu: bool, case: Case, side: int) -> Work:
-    size = (case.width, case.height)
-    peer = _peer(gpu, case, size, partial(npp.median, side=side), _opencv("medianBlur", side))
-    return tx.Pipeline().median(size=side, border=case.border or "clamp"), [peer]
+    return steps, case.peers(size, cases.remappers(gpu, small_map, case), agrees=False)
 
 
 def _workload(gpu: bool, operation: Callable[[bool, Case], Work], case: Case) -> Workload:
@@ -282,11 +143,13 @@ ROWS = [
         "shrink", partial(resize, scale=0.4), Case(), **_each("filter", "nearest", "cubic", "area")
     ),
     *_rows("enlarge", partial(resize, scale=1.5), Case(), **_each("filter", "cubic")),
-    *_rows("antialias", antialias, Case(), **_each("filter", "cubic")),
+    *_rows(
+        "antialias", partial(cases.antialias, size=(224, 224)), Case(), **_each("filter", "cubic")
+    ),
     *_rows("undistort", undistort, Case(), **_each("filter", "nearest", "cubic")),
     *_rows(
         "warp",
-        warp,
+        cases.warp,
         Case(),
         turn30={"degrees": 30},
         turn90={"degrees": 90},
@@ -294,6 +157,6 @@ ROWS = [
         **_each("border", "clamp", "repeat", "mirror"),
     ),
     *_rows("to_tensor", to_tensor, Case(), **_each("filter", "cubic")),
-    *_rows("median3", partial(median, side=3), Case(channels=1), **_each("border", "mirror")),
-    *_rows("median5", partial(median, side=5), Case(channels=1)),
+    *_rows("median3", partial(cases.median, side=3), Case(channels=1), **_each("border", "mirror")),
+    *_rows("median5", partial(cases.median, side=5), Case(channels=1)),
 ]

@@ -25,6 +25,10 @@ LIBRARIES = (
     "numpy",
     "cvcuda",
     "libyuv",
+    "ipp",
+    "zimg",
+    "fir",
+    "kornia",
 )
 
 Run = Callable[[], Any]
@@ -36,6 +40,7 @@ class Peer:
 
     `prepare` gets the source, already on the device as a CuPy array or on the host as a NumPy
     one, or a tuple of such planes. It returns the function to time, which returns its result.
+    For work that the library cannot do, it raises `NotImplementedError`.
     """
 
     library: str
@@ -62,6 +67,8 @@ class Target:
     against: str | None = None
     #: The share of the speed of a copy that moves as many bytes.
     copy_share: float | None = None
+    #: A share of that speed which meets the target whatever the speedup.
+    or_copy_share: float | None = None
     #: The time of the fastest peer, or of a copy, which turns `ms` into a ratio for other GPUs.
     peer_ms: float | None = None
     copy_ms: float | None = None
@@ -80,6 +87,7 @@ class Target:
             self.speedup and f"{self.speedup:.3g}x {self.against or ''}".strip(),
             self.against and "1x the others",
             self.copy_share and f"{self.copy_share:.0%} of copy",
+            self.or_copy_share and f"or {self.or_copy_share:.0%} of copy",
         )
         return ", ".join(part for part in parts if part)
 
@@ -141,6 +149,17 @@ def batch(gpu: bool) -> int:
 
 def frames(gpu: bool, channels: int) -> np.ndarray:
     return noise((batch(gpu), HEIGHT, WIDTH, channels))
+
+
+def batch_peer(library: str, way: Callable[[Any, Any], Run], variant: str = "") -> Peer:
+    """Returns a peer that filters a batch (n, h, w, c), or one grey image, to the same shape."""
+
+    def prepare(source: Any) -> Run:
+        out = np.zeros_like(source)
+        run = way(*(each[None, ..., None] if each.ndim == 2 else each for each in (source, out)))
+        return lambda: (run(), out)[1]
+
+    return Peer(library, prepare, variant)
 
 
 def torch_peers(
