@@ -42,11 +42,11 @@ constexpr Method blocks_methods[] = {
 };
 
 constexpr Method resize_methods[] = {
-    {"means of four", resize_halve, Takes::some},
+    {"means of squares", resize_means, Takes::some},
     {"byte moves", resize_nearest, Takes::some},
-    {"packed rows", resize_few_taps, Takes::some},
+    {"packed rows", resize_packed_rows, Takes::some},
+    {"bands", resize_bands, Takes::some},
     {"yuv rows", with<resize_general, Shortcut::yuv>},
-    {"vertical first", resize_general_vertical_first},
     {"tap sums", with<resize_general, Shortcut::tap_sums>},
     {"general", with<resize_general, Shortcut::none>},
 };

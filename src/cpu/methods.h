@@ -45,10 +45,10 @@ std::unique_ptr<Runner> point_general(const plan::Pass& pass, Shortcut shortcut)
 std::unique_ptr<Runner> blocks_encode_sweep(const plan::Pass& pass);
 std::unique_ptr<Runner> blocks_general(const plan::Pass& pass);
 
-std::unique_ptr<Runner> resize_halve(const plan::Pass& pass);
+std::unique_ptr<Runner> resize_means(const plan::Pass& pass);
 std::unique_ptr<Runner> resize_nearest(const plan::Pass& pass);
-std::unique_ptr<Runner> resize_few_taps(const plan::Pass& pass);
-std::unique_ptr<Runner> resize_general_vertical_first(const plan::Pass& pass);
+std::unique_ptr<Runner> resize_packed_rows(const plan::Pass& pass);
+std::unique_ptr<Runner> resize_bands(const plan::Pass& pass);
 std::unique_ptr<Runner> resize_general(const plan::Pass& pass, Shortcut shortcut);
 
 std::unique_ptr<Runner> gather_bytes_tabled(const plan::Pass& pass);

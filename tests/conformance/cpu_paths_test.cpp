@@ -51,7 +51,17 @@ std::vector<std::pair<std::string, PathCase>> path_cases() {
                     start.convert(to, {.matrix = Yuv::Matrix::bt601}), even_frame};
   };
   const auto halved = [](Format format, Layout layout, const Pipeline& then = {}) {
-    return PathCase{"means of four", format, layout, resized(151, 21).append(then), even_frame};
+    return PathCase{"means of squares", format, layout, resized(151, 21).append(then), even_frame};
+  };
+  const auto quartered = [](Format format) {
+    return PathCase{"means of squares",
+                    format,
+                    "nhwc",
+                    resized(75, 10, Filter::area),
+                    {.width = 300, .height = 40}};
+  };
+  const auto smoothed = [&](int width, int height, Filter filter = Filter::linear) {
+    return start.resize({.width = width, .height = height, .filter = filter, .antialias = true});
   };
   const Pipeline part = start.crop({.width = 70, .height = 9, .x = 6, .y = 3});
   return {
@@ -75,10 +85,14 @@ std::vector<std::pair<std::string, PathCase>> path_cases() {
       {"HalveGrey", halved("r8", "nhw")},
       {"HalvePlanar", halved("rgb8", "nchw")},
       {"HalveTwo", halved("rg8", "nhwc")},
+      {"HalveThree", halved("rgb8", "nhwc")},
       {"HalveFour", halved("rgba8", "nhwc")},
       {"HalveWide", halved("r16", "nhw")},
       {"HalveFloats", halved("rgb32float", "nchw")},
       {"HalveCrop", halved("r8", "nhw", part)},
+      {"QuarterGrey", quartered("r8")},
+      {"QuarterTwo", quartered("rg8")},
+      {"QuarterFour", quartered("rgba8")},
       {"DoubleHalves", {"byte moves", "rg16float", "nchw", start.upsample()}},
       {"Double", {"byte moves", "rgb8", "nhwc", start.upsample()}},
       {"Triple", {"byte moves", "rg16float", "nchw", start.upsample({.factor = 3})}},
@@ -112,26 +126,56 @@ std::vector<std::pair<std::string, PathCase>> path_cases() {
       {"EnlargeFloats", {"packed rows", "r32float", "nhw", resized(700, 50)}},
       {"Shrink", {"packed rows", "rgb8", "nchw", resized(120, 17)}},
       {"ShrinkFar", {"packed rows", "rgb8", "nhwc", resized(45, 8)}},
+      {"ShrinkGreyFar", {"packed rows", "r8", "nhw", resized(40, 8)}},
+      {"ShrinkFour", {"packed rows", "rgba8", "nhwc", resized(70, 17)}},
+      {"DoubleLinear", {"packed rows", "rg8", "nhwc", resized(602, 86)}},
+      {"ShrinkToPlanes",
+       {"packed rows", "rgb8", "nhwc", resized(120, 17).append(scaled).layout("chw")}},
+      {"EnlargeToHalfPlanes",
+       {"packed rows", "bgra8", "nhwc",
+        resized(450, 60).convert("rgb").append(scaled).convert("float16").layout("chw")}},
+      {"PlanesToPlanes",
+       {"packed rows", "rgb8", "nchw", resized(450, 60).convert("bgr").append(scaled)}},
+      {"ShrinkToGrey", {"packed rows", "rgb8", "nhwc", resized(280, 17).convert("gray")}},
       {"ShrinkFloats", {"packed rows", "rgb32float", "nhwc", resized(120, 17)}},
-      {"ShrinkArea", {"packed rows", "rgba8", "nhwc", resized(90, 13, Filter::area)}},
+      {"ShrinkArea", {"bands", "rgba8", "nhwc", resized(90, 13, Filter::area)}},
       {"Letterbox", {"packed rows", "rgb8", "nhwc", start.letterbox({.width = 128, .height = 40})}},
       {"ShrinkYuv", decoded("nv12", resized(120, 17), "packed rows")},
       {"ThirdYuv", decoded("nv21", start.crop({.width = 294, .height = 42}).append(resized(98, 14)),
                            "packed rows")},
       {"EnlargeYuv",
-       decoded("yuyv", part.append(resized(99, 20, Filter::cubic)).convert("bgra"), "packed rows")},
+       decoded("yuyv", part.append(resized(99, 20, Filter::cubic)).convert("bgra"), "bands")},
       {"LetterboxYuv",
        decoded("i420",
                start.letterbox({.width = 200, .height = 40, .fill = {{1, 2, 3}}}).convert("bgr"),
                "packed rows")},
-      {"Antialias", {"vertical first", "rgb8", "nhwc", shrink}},
+      {"Antialias", {"bands", "rgb8", "nhwc", shrink}},
       {"AntialiasFar",
-       {"vertical first",
+       {"bands",
         "rgb8",
         "nhwc",
         start.resize({.width = 24, .height = 4, .filter = Filter::cubic, .antialias = true}),
         {.width = 301, .height = 200}}},
-      {"AntialiasWide", {"vertical first", "r16", "nhw", shrink}},
+      {"AntialiasHalf", {"bands", "r8", "nhw", smoothed(151, 21), even_frame}},
+      {"QuarterThree",
+       {"bands", "rgb8", "nhwc", resized(75, 10, Filter::area), {.width = 300, .height = 40}}},
+      {"EnlargeLanczos", {"bands", "rg8", "nhwc", resized(450, 70, Filter::lanczos3)}},
+      {"AntialiasToPlanes",
+       {"bands", "rgb8", "nhwc", smoothed(200, 35).append(scaled).layout("chw")}},
+      {"AntialiasFromPlanes", {"bands", "rgb8", "nchw", smoothed(200, 35).layout("hwc")}},
+      {"AntialiasToFloats", {"bands", "rgba8", "nhwc", smoothed(200, 35).convert("float32")}},
+      {"AntialiasAsFloats",
+       {"bands", "rgb8", "nhwc", start.convert("float32").append(smoothed(90, 20))}},
+      {"AntialiasHalves", {"bands", "rgb16float", "nchw", smoothed(90, 20, Filter::cubic)}},
+      {"AntialiasFloats", {"bands", "rgb32float", "nhwc", smoothed(100, 14, Filter::cubic)}},
+      {"AntialiasYuv", decoded("nv12", smoothed(60, 19), "bands")},
+      {"AntialiasVolume",
+       {"bands",
+        "r8",
+        "dhw",
+        start.resize({.width = 70, .height = 19, .depth = 3, .antialias = true}),
+        {.width = 151, .height = 43, .depth = 7}}},
+      {"AntialiasWide", {"bands", "r16", "nhw", shrink}},
   };
 }
 

@@ -17,15 +17,12 @@ namespace {
 
 #if HWY_TARGET == HWY_SCALAR
 
-bool has_byte_code() { return false; }
 void locate_run(const SpanGrid&, const Channels&, ByteTaps&, RunSet&, int) {}
 void locate_windows(const WindowRow&, int, const SpanGrid&, ByteTaps&, int) {}
 void blend_run(const ByteTaps&, const std::byte*, std::int32_t, int, Lookahead, std::byte*, int) {}
 void sample_windows(const WindowRow&, const std::byte*, std::int32_t, std::byte*, int) {}
 
 #else
-
-bool has_byte_code() { return true; }
 
 // A byte is held in the high half of 16 bits, with a fraction below it.
 HWY_INLINE Shorts low_bytes(Shorts pairs) { return hn::ShiftLeft<8>(pairs); }
@@ -324,7 +321,6 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace texloom::cpu {
 
-HWY_EXPORT(has_byte_code);
 HWY_EXPORT(locate_run);
 HWY_EXPORT(locate_windows);
 HWY_EXPORT(blend_run);
@@ -337,7 +333,7 @@ bool has_small_coordinates(const plan::Pass& pass) {
   };
   return gather != nullptr && !gather->integer && !gather->layered &&
          pass.source.texture.layout.spatial_rank() == 2 &&
-         std::ranges::all_of(pass.geometry, is_small) && HWY_DYNAMIC_DISPATCH(has_byte_code)();
+         std::ranges::all_of(pass.geometry, is_small) && has_vectors();
 }
 
 bool is_byte_gather(const plan::Pass& pass) {

@@ -17,7 +17,6 @@ namespace {
 
 #if HWY_TARGET == HWY_SCALAR
 
-bool has_code() { return false; }
 void decode_row(const YuvDecoding&, const std::array<const std::byte*, 3>&, const MutableChannels&,
                 int) {}
 void decode_paired_row(const YuvDecoding&, const std::byte*, const std::byte*, int,
@@ -30,8 +29,6 @@ void sample_run(const YuvDecoding&, const YuvGrid&, const Channels&, const Mutab
 #else
 
 using Rgb = std::array<Floats, 3>;
-
-bool has_code() { return true; }
 
 /// `u` and `v` are centred on 0.
 HWY_INLINE Rgb apply_matrix(const YuvDecoding& m, Floats y, Floats u, Floats v) {
@@ -279,7 +276,6 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace texloom::cpu {
 
-HWY_EXPORT(has_code);
 HWY_EXPORT(decode_row);
 HWY_EXPORT(decode_paired_row);
 HWY_EXPORT(decode_byte_row);
@@ -288,7 +284,7 @@ HWY_EXPORT(sample_run);
 bool has_plain_yuv(const plan::Pass& pass) {
   const std::optional<Yuv>& yuv = pass.source.texture.format.yuv;
   return pass.decodes_format_only && yuv && yuv->chroma == Yuv::Chroma::nearest &&
-         yuv->halves_columns() && HWY_DYNAMIC_DISPATCH(has_code)();
+         yuv->halves_columns() && has_vectors();
 }
 
 YuvDecoding::YuvDecoding(const Format& format) : type(format.type) {

@@ -1,5 +1,5 @@
 // The kernel for a pass that filters each axis on its own. It filters source rows along x into a
-// small cache and sums those along y and z; or, where that is less work, it sums source rows first.
+// small cache and sums those along y and z.
 
 #include <algorithm>
 #include <bit>
@@ -9,6 +9,7 @@
 #include "core/arithmetic.h"
 #include "cpu/methods.h"
 #include "cpu/resize/horizontal.h"
+#include "cpu/resize/vertical.h"
 #include "cpu/runtime/tiles.h"
 
 namespace texloom::cpu {
@@ -18,27 +19,12 @@ constexpr std::int64_t row_cache_bytes = 1 << 20;
 /// How many rows one call of `sum_rows` takes.
 constexpr int max_summed_rows = 32;
 
-/// Rough costs of one channel of a result, for both orders of the axes.
-struct Costs {
-  Costs(const std::array<plan::AxisTaps, 3>& axes, const plan::Int3& source) {
-    const auto& [x, y, z] = axes;
-    const auto shrink = [&](int axis) {
-      return static_cast<double>(source[axis]) / static_cast<double>(axes[axis].first.size());
-    };
-    const double along_x = 0.12 * static_cast<double>(x.taps > 2 ? round_up(x.taps, 4) : x.taps);
-    const double rows = static_cast<double>(y.taps) * z.taps;
-    horizontal_first = along_x * std::min<double>(shrink(1), y.taps) * z.taps + 0.02 * rows;
-    vertical_first = along_x + shrink(0) * (0.02 + 0.04 * rows);
-  }
-
-  double horizontal_first;
-  double vertical_first;
-};
-
-bool is_cheaper_vertical_first(const plan::Pass& pass, std::size_t geometry) {
-  const auto& taps = std::get<plan::Separable>(pass.taps);
-  const Costs costs(taps.axes[geometry], pass.geometry[geometry].source.size);
-  return !taps.rounds_each_axis && !taps.nearest && costs.vertical_first < costs.horizontal_first;
+/// The rough cost of one channel of a result.
+double channel_nanoseconds(const std::array<plan::AxisTaps, 3>& axes, const plan::Int3& source) {
+  const auto& [x, y, z] = axes;
+  const double shrink = static_cast<double>(source[1]) / static_cast<double>(y.first.size());
+  const double along_x = 0.12 * static_cast<double>(x.taps > 2 ? round_up(x.taps, 4) : x.taps);
+  return (along_x * std::min<double>(shrink, y.taps) + 0.02 * y.taps) * z.taps;
 }
 
 /// What the workers of a kernel share.
@@ -47,11 +33,8 @@ struct Tables {
 
   PassCode code;
   ColumnTables columns;
-  /// For each geometry, whether source rows are summed first if the strides allow it.
-  std::vector<bool> sums_rows;
   /// Whether the result of y is rounded before several slices are summed.
   bool rounds_slices = false;
-  std::int64_t max_source_rows = 0;
   std::int64_t cached_rows = 1;
   double pixel_nanoseconds = 0;
 };
@@ -59,16 +42,11 @@ struct Tables {
 Tables::Tables(const plan::Pass& pass, Shortcut shortcut) : code(pass, shortcut), columns(code) {
   for (std::size_t index = 0; index < columns.taps.axes.size(); ++index) {
     const auto& axes = columns.taps.axes[index];
-    const Costs costs(axes, pass.geometry[index].source.size);
-    const bool sums = columns.reads_in_place && is_cheaper_vertical_first(pass, index);
-    sums_rows.push_back(sums);
     rounds_slices = rounds_slices || (columns.fixed_point && axes[2].taps > 1);
-    if (sums)
-      max_source_rows = std::max(max_source_rows, std::int64_t{axes[1].taps} * axes[2].taps);
     cached_rows = std::max<std::int64_t>(cached_rows, axes[1].taps);
     pixel_nanoseconds =
         std::max(pixel_nanoseconds,
-                 pass.tap_channels() * (sums ? costs.vertical_first : costs.horizontal_first));
+                 pass.tap_channels() * channel_nanoseconds(axes, pass.geometry[index].source.size));
   }
   const std::int64_t row_bytes =
       (columns.tile_width + max_vector) * pass.tap_channels() * std::int64_t{sizeof(float)};
@@ -86,7 +64,6 @@ class SeparableWorker {
         sums_(take_channels(arena, channels_, tables.columns.tile_width)),
         slice_sums_(
             take_channels(arena, tables.rounds_slices ? channels_ : 0, tables.columns.tile_width)),
-        source_rows_(arena.take<SourceRow>(tables.max_source_rows)),
         cache_(arena.take<CachedRow>(tables.cached_rows),
                static_cast<std::size_t>(tables.cached_rows)) {
     for (CachedRow& row : cache_)
@@ -98,7 +75,6 @@ class SeparableWorker {
     writer_.select(image, channel_plane);
     const std::size_t index = tables_.code.pass.geometry_index(image);
     axes_ = &tables_.columns.taps.axes[index];
-    sums_rows_ = tables_.sums_rows[index] && filter_.sums_rows();
     forget_rows();
   }
 
@@ -107,8 +83,7 @@ class SeparableWorker {
                  [&](const plan::Int3& target, const plan::Int3& result, std::int64_t count) {
                    if (filter_.aim(result[0], static_cast<int>(count))) forget_rows();
                    const Channels channels =
-                       sums_rows_ ? vertical_first(result[1], result[2])
-                                  : horizontal_first(result[1], result[2], static_cast<int>(count));
+                       sum_filtered_rows(result[1], result[2], static_cast<int>(count));
                    for (std::int64_t done = 0; done < count; done += max_run) {
                      writer_.write(advanced(channels, done), along_x(target, done),
                                    run_length(count - done));
@@ -136,23 +111,7 @@ class SeparableWorker {
     return row.channels;
   }
 
-  Channels vertical_first(std::int64_t y, std::int64_t z) {
-    const plan::AxisTaps& rows = (*axes_)[1];
-    const plan::AxisTaps& slices = (*axes_)[2];
-    std::size_t used = 0;
-    for (int k = 0; k < slices.count[z]; ++k) {
-      for (int j = 0; j < rows.count[y]; ++j) {
-        const auto weight = static_cast<float>(slices.weights[z * slices.taps + k] *
-                                               rows.weights[y * rows.taps + j]);
-        if (weight == 0) continue;
-        source_rows_[used++] = {filter_.row_offset(rows.first[y] + j, slices.first[z] + k), weight};
-      }
-    }
-    filter_.filter_sum({source_rows_, used}, sums_);
-    return read_only(sums_);
-  }
-
-  Channels horizontal_first(std::int64_t y, std::int64_t z, int count) {
+  Channels sum_filtered_rows(std::int64_t y, std::int64_t z, int count) {
     const plan::AxisTaps& rows = (*axes_)[1];
     const plan::AxisTaps& slices = (*axes_)[2];
     if (rows.taps == 1 && slices.taps == 1 && !tables_.columns.fixed_point) {
@@ -212,9 +171,7 @@ class SeparableWorker {
   RowWriter writer_;
   MutableChannels sums_;
   MutableChannels slice_sums_;
-  SourceRow* source_rows_;
   std::span<CachedRow> cache_;
-  bool sums_rows_ = false;
   const std::array<plan::AxisTaps, 3>* axes_ = nullptr;
 };
 
@@ -241,11 +198,6 @@ std::unique_ptr<Runner> resize_general(const plan::Pass& pass, Shortcut shortcut
   if (shortcut == Shortcut::yuv && !has_plain_yuv(pass)) return nullptr;
   if (shortcut == Shortcut::tap_sums && !may_sum_taps(pass)) return nullptr;
   return std::make_unique<SeparableRunner>(pass, shortcut);
-}
-
-// Each frame of a list takes the order that suits it, and the first names the method.
-std::unique_ptr<Runner> resize_general_vertical_first(const plan::Pass& pass) {
-  return is_cheaper_vertical_first(pass, 0) ? resize_general(pass, Shortcut::tap_sums) : nullptr;
 }
 
 }  // namespace texloom::cpu

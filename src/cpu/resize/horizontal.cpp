@@ -74,15 +74,11 @@ RowFilter::RowFilter(const ColumnTables& tables, const plan::Binding& binding, A
       pass_(tables.code.pass),
       binding_(binding),
       reader_(tables.code, binding, arena),
-      source_sum_(tables.reads_in_place && !tables.fixed_point
-                      ? find_source_sum(pass_.source.type, pass_.blends_bytes())
-                      : nullptr),
       texel_pitch_(round_up(tables.tile_texels, max_vector) + max_vector),
       texels_(arena.take<float>(max_channels * texel_pitch_)),
       spare_(take_row(arena, tables.tile_width)),
       from_floats_(tables, arena),
-      in_place_(tables, arena),
-      summed_(tables, arena) {
+      in_place_(tables, arena) {
   find_sum(from_floats_, Type::float32, {float_size, 1, float_size, 0});
 }
 
@@ -99,15 +95,6 @@ void RowFilter::select(std::int64_t image, std::int64_t channel_plane) {
   highest_ = pixels_.highest(size_);
   const PixelShape shape = shape_of(pixels_, pass_.source.type, pass_.source.channels);
   find_sum(in_place_, pass_.source.type, shape);
-  slots_ = slots_of(shape);
-  if (source_sum_ == nullptr || !in_place_.sum) {
-    summed_.sum.reset();
-    return;
-  }
-  const int growth = float_size / shape.sample_size;
-  find_sum(summed_, Type::float32,
-           {float_size, shape.channels, growth * shape.pixel_stride,
-            shape.is_planar() ? float_size * texel_pitch_ : growth * shape.channel_stride});
 }
 
 void RowFilter::find_sum(SpanLayout& layout, Type type, const PixelShape& shape) {
@@ -120,7 +107,7 @@ bool RowFilter::aim(std::int64_t first, int count) {
   if (first == first_ && count == count_) return false;
   first_ = first;
   count_ = count;
-  for (SpanLayout* layout : {&from_floats_, &in_place_, &summed_}) lay_out(*layout);
+  for (SpanLayout* layout : {&from_floats_, &in_place_}) lay_out(*layout);
   return true;
 }
 
@@ -152,21 +139,6 @@ void RowFilter::filter(std::int64_t y, std::int64_t z, const MutableChannels& re
   reader_.read_into({left(), y, z}, texel_count(), rows);
   for (int channel = 0; channel < pass_.tap_channels(); ++channel)
     sum(from_floats_, rows[channel], {results[channel]});
-}
-
-void RowFilter::filter_sum(std::span<const SourceRow> rows, const MutableChannels& results) {
-  const std::byte* first = pixels_.at({left(), 0, 0});
-  if (slots_.count == 0) {
-    for (int channel = 0; channel < pass_.source.channels; ++channel) {
-      source_sum_(first + channel * pixels_.channel, rows, texels_ + channel * texel_pitch_,
-                  texel_count());
-    }
-    sum(summed_, texels_, results);
-    return;
-  }
-  source_sum_(first + slots_.start, rows, texels_,
-              (texel_count() - 1) * slots_.count + slots_.used());
-  sum(summed_, texels_ - slots_.start / size_of(pass_.source.type), results);
 }
 
 void RowFilter::sum(const SpanLayout& layout, const void* row,

@@ -4,12 +4,10 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "cpu/filter/tap_sums.h"
 #include "cpu/pixels/row_io.h"
-#include "cpu/resize/vertical.h"
 
 namespace texloom::cpu {
 
@@ -54,14 +52,6 @@ class RowFilter {
   bool aim(std::int64_t first, int count);
   void filter(std::int64_t y, std::int64_t z, const MutableChannels& results);
 
-  /// Whether the strides of the selected image allow `filter_sum`.
-  bool sums_rows() const { return summed_.sum.has_value(); }
-  std::int64_t row_offset(std::int64_t y, std::int64_t z) const {
-    return pixels_.offset({0, y, z});
-  }
-  /// Filters a weighted sum of source rows.
-  void filter_sum(std::span<const SourceRow> rows, const MutableChannels& results);
-
  private:
   /// Where the spans lie in a row of one pixel stride.
   struct SpanLayout {
@@ -83,18 +73,15 @@ class RowFilter {
   const plan::Pass& pass_;
   const plan::Binding& binding_;
   RowReader reader_;
-  SourceSum source_sum_;
-  /// Holds a row for each channel, `texel_pitch_` apart, or one row of whole pixels.
+  /// Holds a row for each channel, `texel_pitch_` apart.
   std::int64_t texel_pitch_;
   float* texels_;
   float* spare_;
   SpanLayout from_floats_;
   SpanLayout in_place_;
-  SpanLayout summed_;
   const ColumnTables::Columns* columns_ = nullptr;
   const plan::AxisTaps* axis_ = nullptr;
   Pixels pixels_;
-  Slots slots_;
   plan::Int3 size_{};
   std::int64_t highest_ = 0;
   std::int64_t first_ = 0;

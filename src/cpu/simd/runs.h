@@ -21,6 +21,9 @@ inline constexpr int fetch_distance = 64;
 /// The fractional bits of the weights with which 8-bit data is rounded after each axis.
 inline constexpr int fixed_point_bits = 22;
 
+/// The fractional bits with which a resize holds 8-bit data in i16.
+inline constexpr int byte_fraction_bits = 6;
+
 /// The length of the next run, when `remaining` pixels are left.
 inline int run_length(std::int64_t remaining) {
   return static_cast<int>(std::min<std::int64_t>(remaining, max_run));
@@ -30,11 +33,15 @@ inline int run_length(std::int64_t remaining) {
 using Channels = std::array<const float*, max_channels>;
 using MutableChannels = std::array<float*, max_channels>;
 
-/// Asks for a cache line that will be needed soon. The address may be anything.
+/// An address that may be anything, and so is only for `fetch`.
+inline const void* moved(const void* base, std::int64_t offset) {
+  return reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(base) +
+                                       static_cast<std::uintptr_t>(offset));
+}
+
+/// Asks for a cache line that will be needed soon.
 inline void fetch(const void* base, std::int64_t offset) {
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(base) +
-                                                   static_cast<std::uintptr_t>(offset)),
-                     0, 3);
+  __builtin_prefetch(moved(base, offset), 0, 3);
   // GCC drops calls to a function that only prefetches, as having no effect.
   asm volatile("");
 }

@@ -10,3 +10,11 @@
 #define HWY_BROKEN_EMU128 1
 
 #include <hwy/targets.h>
+
+namespace texloom::cpu {
+
+/// Those of the current target, or 0 for the fallback.
+int current_vector_bytes();
+inline bool has_vectors() { return current_vector_bytes() != 0; }
+
+}  // namespace texloom::cpu

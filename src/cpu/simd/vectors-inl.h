@@ -233,20 +233,6 @@ HWY_INLINE hn::Vec<D> load_blocks(D d, const std::byte* base, const std::int32_t
 #endif
 }
 
-/// Block `b` goes to `values + 4 * b * step`.
-template <int step, class Vector>
-HWY_INLINE void store_blocks(Vector v, float* values) {
-  const hn::DFromV<Vector> d;
-  constexpr int lanes = hn::MaxLanes(d);
-  if constexpr (lanes == 4) {
-    hn::StoreU(v, d, values);
-  } else {
-    const hn::Half<hn::DFromV<Vector>> half;
-    store_blocks<step>(hn::LowerHalf(half, v), values);
-    store_blocks<step>(hn::UpperHalf(half, v), values + lanes / 2 * step);
-  }
-}
-
 inline constexpr hn::ScalableTag<std::uint8_t> d8;
 using Bytes = hn::Vec<hn::ScalableTag<std::uint8_t>>;
 inline constexpr hn::ScalableTag<std::uint16_t> d16;
@@ -359,6 +345,9 @@ constexpr int spread_word(int i) {
   return i / 4 * used + i % 4;
 }
 constexpr int sorted_word(int i) { return i % (width / 4) * 4 + i / (width / 4); }
+constexpr int sorted_half_word(int i) {
+  return i / 2 % (width / 4) * 4 + i / (width / 2) * 2 + i % 2;
+}
 
 /// The first `used` words of each block, without gaps.
 template <int used>
@@ -372,14 +361,30 @@ HWY_INLINE Words spread_blocks(Words words) {
 }
 /// Word 0 of every block, then word 1 of every block, and so on.
 HWY_INLINE Words sort_blocks(Words words) { return permute_words<sorted_word>(words); }
+/// The first half of every block, and then the second.
+HWY_INLINE Words sort_half_blocks(Words words) {
+#if HWY_TARGET == HWY_AVX2
+  return Words{_mm256_permute4x64_epi64(words.raw, 0xD8)};
+#else
+  return permute_words<sorted_half_word>(words);
+#endif
+}
 
 /// Exactly `width` pixels of `size` bytes, four at the start of each block.
 template <int size>
 HWY_INLINE Words load_byte_pixels(const std::byte* pixels) {
   const auto* words = reinterpret_cast<const std::uint32_t*>(pixels);
   if constexpr (size == 4) return hn::LoadU(du, words);
-#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+#if HWY_TARGET == HWY_AVX3
   return spread_blocks<size>(hn::MaskedLoad(hn::FirstN(du, size * width / 4), du, words));
+#elif HWY_TARGET == HWY_AVX2
+  // AMD's masked loads and shuffles across blocks are slow.
+  static_assert(size >= 2);
+  static constexpr std::array<std::int32_t, 2> ends = {0, 8 * size - 16};
+  static constexpr std::array<std::int32_t, 8> order = {0,        1,        2,        3,
+                                                        4 - size, 5 - size, 6 - size, 3};
+  return hn::BitCast(du, Floats{_mm256_permutevar_ps(load_blocks<1>(df, pixels, ends.data()).raw,
+                                                     load(order.data()).raw)});
 #else
   std::array<std::uint32_t, width> loaded{};
   std::memcpy(loaded.data(), pixels, std::size_t{size} * width);
@@ -444,6 +449,27 @@ HWY_INLINE void transpose_words(Words a, Words b, Words c, Words d, Words* words
 }
 #endif
 
+/// `2 * width` samples.
+template <Type type>
+HWY_INLINE void store_two(Floats low, Floats high, std::byte* samples) {
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+  if constexpr (type == Type::uint16) {
+    // The minimum keeps a NaN, which converts to the least i32.
+    const Floats top = splat(65535.0F);
+#if HWY_TARGET == HWY_AVX3
+    const Words blocks{_mm512_packus_epi32(_mm512_cvtps_epi32(_mm512_min_ps(top.raw, low.raw)),
+                                           _mm512_cvtps_epi32(_mm512_min_ps(top.raw, high.raw)))};
+#else
+    const Words blocks{_mm256_packus_epi32(_mm256_cvtps_epi32(_mm256_min_ps(top.raw, low.raw)),
+                                           _mm256_cvtps_epi32(_mm256_min_ps(top.raw, high.raw)))};
+#endif
+    return hn::StoreU(sort_half_blocks(blocks), du, reinterpret_cast<std::uint32_t*>(samples));
+  }
+#endif
+  store_samples<type>(low, samples);
+  store_samples<type>(high, samples + width * sample_size<type>);
+}
+
 /// `4 * width` samples.
 template <Type type>
 HWY_INLINE void store_four(const std::array<Floats, 4>& v, std::byte* samples) {
@@ -454,12 +480,10 @@ HWY_INLINE void store_four(const std::array<Floats, 4>& v, std::byte* samples) {
     return hn::StoreU(hn::BitCast(d8, bytes), d8, reinterpret_cast<std::uint8_t*>(samples));
   }
 #endif
-#pragma GCC unroll 4
-  for (int k = 0; k < 4; ++k) {
-    constexpr int bytes = width * sample_size<type>;
-    if (k * bytes % cache_line == 0) fetch_stream(samples + k * bytes);
-    store_samples<type>(v[k], samples + k * bytes);
-  }
+  constexpr int bytes = width * sample_size<type>;
+  for (int at = 0; at < 4 * bytes; at += cache_line) fetch_stream(samples + at);
+  store_two<type>(v[0], v[1], samples);
+  store_two<type>(v[2], v[3], samples + 2 * bytes);
 }
 
 /// Asks for the texels of the vector of results at `offsets`. Every eighth stands for its
