@@ -9,6 +9,7 @@
 #define HWY_TARGET_INCLUDE "cpu/filter/tap_sums.cpp"
 #include <hwy/foreach_target.h>
 
+#include "cpu/filter/span_fetcher.h"
 #include "cpu/simd/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -59,12 +60,7 @@ void sum_spans(const Spans& all, const MutableChannels& rows, int count) {
   constexpr int loads = ceil_div(sample_size<type> * channels * taps, 16);
   const Spans spans = all;
   const MutableChannels results = rows;
-  const bool fetches_along = spans.is_scattered && !spans.lookahead;
-  const auto [ahead, every] = spans.lookahead.value_or(SpanLookahead{});
-  const int first_fetched = spans.lookahead ? ahead.phase & (std::min(every, width) - 1) : width;
-  for (int i = 0; fetches_along && i < fetch_distance; i += width) {
-    for (const std::int64_t step : spans.steps) fetch_texels(spans.base + step, spans.offsets + i);
-  }
+  const SpanFetcher<width> fetcher(spans);
   for (int i = 0; i < count; i += width) {
     std::array<Floats, channels> sums;
 #pragma GCC unroll 4
@@ -72,9 +68,7 @@ void sum_spans(const Spans& all, const MutableChannels& rows, int count) {
     const float* weights = spans.weights + i;
     for (const std::int64_t step : spans.steps) {
       const std::byte* row = afresh(spans.base + step);
-      if (fetches_along) fetch_texels(row, spans.offsets + i + fetch_distance);
-      for (int k = first_fetched; k < width; k += every)
-        fetch(row, spans.offsets[i + k] + ahead.bytes);
+      fetcher(row, i);
       std::array<Words, 4 * loads> words;
 #pragma GCC unroll 4
       for (int k = 0; k < loads; ++k) {

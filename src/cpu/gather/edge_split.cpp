@@ -63,7 +63,8 @@ bool is_interior(const Interior& interior, const float* coordinates, int count) 
 /// an edge. Every step is exact.
 HWY_INLINE Floats fold_coordinate(Floats x, Border border, int taps, float last) {
   const auto clamped = [&](Floats v) HWY_ATTR { return hn::Clamp(v, hn::Zero(df), splat(last)); };
-  if (border == Border::clamp) return taps == 4 ? x : clamped(x);
+  if (border == Border::clamp)
+    return taps == 4 ? hn::Clamp(x, splat(-1.0F), splat(last + 1)) : clamped(x);
   if (border == Border::repeat) {
     const Floats period = splat(last + 1);
     const Floats shift = hn::IfThenElse(hn::Lt(x, hn::Zero(df)), period,
@@ -86,8 +87,14 @@ void fold_run(const Bounds& bounds, const MutableChannels& folded, EdgeSplit& sp
   const Border border = bounds.border;
   const bool wraps = bounds.wraps;
   const auto lengths = bounds.lengths;
-  const std::array interiors = {Interior(taps, lengths[0]), Interior(taps, lengths[1]),
-                                Interior(taps, lengths[2])};
+  std::array interiors = {Interior(taps, lengths[0]), Interior(taps, lengths[1]),
+                          Interior(taps, lengths[2])};
+  for (int axis = 0; axis < rank; ++axis) {
+    if (!bounds.folds_taps(axis)) continue;
+    const float rim = border == Border::clamp ? 1 : border == Border::mirror ? 0.5F : 0;
+    interiors[axis].low = -rim;
+    interiors[axis].high = interiors[axis].last + rim;
+  }
   const float reach =
       is_constant ? static_cast<float>(taps >> 1) : std::numeric_limits<float>::max();
   for (int i = 0; i < count; i += width) {

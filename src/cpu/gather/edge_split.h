@@ -65,10 +65,18 @@ struct Bounds {
   bool wraps = false;
   /// Whether the coordinates of a run lie between those of its ends.
   bool has_straight_runs = false;
+
+  /// Whether the border leads four taps near an edge to the last four texels, so that their weights
+  /// can be moved there.
+  bool folds_taps(int axis) const {
+    return taps == 4 && border != Border::constant && border != Border::repeat &&
+           (axis > 0 || !wraps);
+  }
 };
 
 struct EdgeSplit {
-  /// Each has all of its taps inside the source, except that a linear one may be the last texel.
+  /// Each has all of its taps inside the source, except that a linear one may be the last texel,
+  /// and that with `Bounds::folds_taps` it may lie up to a texel outside.
   Channels coordinates;
   /// The results that are `fill`.
   RunSet fills;

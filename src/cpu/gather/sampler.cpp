@@ -165,6 +165,11 @@ bool TapSumSampler::select(const TapRule& rule, std::int64_t image, std::int64_t
                 has_cells_ ? cell_reach - size_of(pass_.source.type) : sum_->overhang());
   if (!grid) return false;
   grid_ = *grid;
+  planar_sum_ = pixels.strides[0] == size_of(pass_.source.type)
+                    ? find_planar_sum(pass_.source.type, rule.taps, grid_.rank)
+                    : nullptr;
+  plane_stride_ = pixels.channel;
+  if (planar_sum_ != nullptr) grid_.weights = SpanWeights::by_axis;
   for (int span = 0; span < spans_; ++span)
     steps_[span] = pixels.offset({0, span % rule.taps, span / rule.taps});
   base_ = pixels.at(pass_.geometry_of(image).source.origin);
@@ -180,11 +185,13 @@ const MutableChannels& TapSumSampler::sample(const Channels& coordinates, RunSet
     return results_;
   }
   find_spans(grid_, coordinates, offsets_, weights_, misses, count);
-  if (sum_) {
-    const std::span steps(steps_.data(), static_cast<std::size_t>(spans_));
-    (*sum_)({base_, offsets_, steps, weights_, weight_stride, true, lookahead}, results_, spare_,
-            count);
+  const std::span steps(steps_.data(), static_cast<std::size_t>(spans_));
+  Spans spans{base_, offsets_, steps, weights_, weight_stride, true, lookahead};
+  for (int plane = 0; planar_sum_ != nullptr && plane < pass_.source.channels; ++plane) {
+    spans.base = base_ + plane * plane_stride_;
+    planar_sum_(spans, results_[plane], misses, count);
   }
+  if (planar_sum_ == nullptr && sum_) (*sum_)(spans, results_, spare_, count);
   return results_;
 }
 

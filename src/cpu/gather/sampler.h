@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "cpu/filter/tap_sums.h"
+#include "cpu/gather/planar_taps.h"
 #include "cpu/gather/taps.h"
 #include "cpu/pixels/texel_reader.h"
 
@@ -68,6 +69,9 @@ class TapSumSampler {
   /// Whether `sample_cells` takes the selected image.
   bool has_cells_ = false;
   std::optional<TapSum> sum_;
+  /// If set, it serves each plane instead.
+  PlanarSum planar_sum_ = nullptr;
+  std::int64_t plane_stride_ = 0;
   const std::byte* base_ = nullptr;
   std::array<std::int64_t, std::size_t{max_axis_taps} * max_axis_taps> steps_{};
   int spans_ = 1;

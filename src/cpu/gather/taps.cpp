@@ -226,6 +226,24 @@ HWY_INLINE void store_weights(const std::array<std::array<Floats, taps>, rank>& 
   }
 }
 
+/// Moves four taps from `first`, some of which are outside, onto the four texels at the edge.
+HWY_NOINLINE Ints fold_weights(Ints first, Border border, std::int32_t length, Floats* weights) {
+  const Ints start = hn::Clamp(first, splat(0), splat(length - 4));
+  std::array<Floats, 4> moved = {hn::Zero(df), hn::Zero(df), hn::Zero(df), hn::Zero(df)};
+  for (int k = 0; k < 4; ++k) {
+    std::array<std::int32_t, width> texels;
+    store_folded(hn::Add(first, splat(k)), border, length, texels.data());
+    const Ints place = hn::Sub(load(texels.data()), start);
+#pragma GCC unroll 4
+    for (int j = 0; j < 4; ++j) {
+      const Mask lands = hn::RebindMask(df, hn::Eq(place, splat(j)));
+      moved[j] = hn::Add(moved[j], hn::IfThenElseZero(lands, weights[k]));
+    }
+  }
+  std::copy(moved.begin(), moved.end(), weights);
+  return start;
+}
+
 template <int taps, int rank>
 void find_spans_of(const SpanGrid& shared, const Channels& rows, std::int32_t* offsets,
                    float* weights, RunSet& misses, int count) {
@@ -248,6 +266,13 @@ void find_spans_of(const SpanGrid& shared, const Channels& rows, std::int32_t* o
         const Floats whole =
             split_coordinate<taps>(coordinate, below, grid.rule, axes[axis].data());
         index = hn::Sub(small_index(whole), splat((taps - 1) / 2));
+        if (taps == 4 && grid.bounds().folds_taps(axis) && i < count &&
+            !hn::AllFalse(di, is_outside(index, grid.lengths[axis] - 3))) {
+          std::array<Floats, 4> four;
+          std::copy_n(axes[axis].begin(), taps, four.begin());
+          index = fold_weights(index, grid.rule.border, grid.lengths[axis], four.data());
+          std::copy_n(four.begin(), taps, axes[axis].begin());
+        }
       }
       offset = hn::Add(offset, wrapping_product(index, splat(grid.strides[axis])));
     }
@@ -259,7 +284,13 @@ void find_spans_of(const SpanGrid& shared, const Channels& rows, std::int32_t* o
     const Ints readable = hn::Clamp(offset, splat(grid.least_offset), splat(grid.greatest_offset));
     inside = hn::And(inside, hn::Eq(readable, offset));
     store(readable, offsets + i);
-    if constexpr (taps > 1) store_weights<taps, rank>(axes, weights + i);
+    if (taps > 1 && grid.weights == SpanWeights::by_tap) {
+      store_weights<taps, rank>(axes, weights + i);
+    } else if (taps > 1) {
+#pragma GCC unroll 12
+      for (int k = 0; k < rank * taps; ++k)
+        store(axes[k / taps][k % taps], weights + k * (max_run + max_vector) + i);
+    }
     if (!hn::AllTrue(di, inside)) misses.add(mask_bits(hn::Not(inside)), i);
   }
 }

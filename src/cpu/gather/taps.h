@@ -70,6 +70,9 @@ void add_tap(const Blend& blend, const Tap& tap, int count);
 void finish_blend(const Blend& blend, const Channels& values, const std::int32_t* unfilled,
                   int count);
 
+/// Whether `find_spans` gives the weight of each tap, or those of each axis in turn.
+enum class SpanWeights : std::uint8_t { by_tap, by_axis };
+
 /// Where the spans of a sampler lie in a source whose offsets fit 32 bits. The axes are x, y, z and
 /// the layer, as far as there are coordinates.
 struct SpanGrid {
@@ -81,6 +84,7 @@ struct SpanGrid {
   /// The offsets at which the spans of a result can be read.
   std::int32_t least_offset = 0;
   std::int32_t greatest_offset = 0;
+  SpanWeights weights = SpanWeights::by_tap;
 
   /// Integer coordinates are not split.
   Bounds bounds() const {

@@ -23,7 +23,7 @@ std::optional<ColourOrder> find_order(const plan::Pass& pass) {
           static_cast<std::uint8_t>(stored_value(static_cast<float>(offset[0]), Type::uint8));
     constants += input < 0 ? 1 : 0;
   }
-  return order.size >= 3 && constants <= 1 ? std::optional(order) : std::nullopt;
+  return order.size >= 3 && constants <= order.size - 3 ? std::optional(order) : std::nullopt;
 }
 
 std::optional<YuvBytes::Packing> packing_of(const YuvPlanes& yuv) {
@@ -44,8 +44,9 @@ std::optional<YuvBytes::Packing> packing_of(const YuvPlanes& yuv) {
 std::optional<DecodedRows> DecodedRows::find(const plan::Pass& pass, std::int64_t left,
                                              std::int64_t count) {
   const std::optional<Sensor>& sensor = pass.source.texture.format.sensor;
-  const bool is_plain = sensor ? pass.decodes_format_only && reach_of(*sensor) == 1
-                               : has_plain_yuv(pass) && left % 2 == 0 && count % 2 == 0;
+  const bool is_plain =
+      sensor ? pass.decodes_format_only && reach_of(*sensor) == 1
+             : has_plain_yuv(pass) && left % 2 == 0 && count % 2 == 0 && count >= 4 * max_vector;
   if (!is_plain || pass.source.type != Type::uint8 || pass.target.type != Type::uint8 ||
       pass.geometry.size() != 1 || pass.separate_sources ||
       channels_in_plane(dense_view(pass.target), pass.target) != pass.target.channels ||
@@ -88,7 +89,7 @@ void DecodedRows::decode(std::int64_t y, std::byte* pixels) const {
   const YuvBytes row{
       packing_,
       {planes_.luma.at({left_, y, 0}), planes_.chroma[0].at(shared), planes_.chroma[1].at(shared)}};
-  decode_yuv_bytes(decoding_, row, order_, pixels, count_);
+  decoding_(row, pixels, count_);
 }
 
 }  // namespace texloom::cpu

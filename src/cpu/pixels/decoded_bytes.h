@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "cpu/pixels/row_io.h"
-#include "cpu/pixels/yuv.h"
+#include "cpu/pixels/yuv_bytes.h"
 
 namespace texloom::cpu {
 
@@ -32,14 +32,14 @@ class DecodedRows {
               std::int64_t count)
       : pass_(pass),
         sensor_(pass.source.texture.format.sensor),
-        decoding_(pass.source.texture.format),
+        decoding_(pass.source.texture.format, order),
         order_(order),
         left_(left),
         count_(count) {}
 
   const plan::Pass& pass_;
   std::optional<Sensor> sensor_;
-  YuvDecoding decoding_;
+  ByteDecoding decoding_;
   ColourOrder order_;
   std::int64_t left_;
   std::int64_t count_;

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "cpu/pixels/yuv.h"
+#include "cpu/pixels/yuv_bytes.h"
 #include "texloom/format.h"
 
 namespace texloom::cpu {

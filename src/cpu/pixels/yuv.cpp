@@ -21,8 +21,6 @@ void decode_row(const YuvDecoding&, const std::array<const std::byte*, 3>&, cons
                 int) {}
 void decode_paired_row(const YuvDecoding&, const std::byte*, const std::byte*, int,
                        const MutableChannels&, int) {}
-void decode_byte_row(const YuvDecoding&, const YuvBytes&, const ColourOrder&, std::byte*,
-                     std::int64_t) {}
 void sample_run(const YuvDecoding&, const YuvGrid&, const Channels&, const MutableChannels&,
                 RunSet&, int) {}
 
@@ -96,76 +94,6 @@ void decode_paired_row(const YuvDecoding& decoding, const std::byte* luma, const
 #pragma GCC unroll 3
     for (int channel = 0; channel < 3; ++channel) store(pixels[channel], rgb[channel] + i);
   }
-}
-
-/// Each block holds the bytes of its own four pixels, which have `halves` half bytes each.
-template <int halves>
-HWY_INLINE Words load_in_blocks(const std::byte* from) {
-  if constexpr (halves == 4) {
-    return load_byte_pixels<2>(from);
-  } else if constexpr (halves * width == 32) {
-    return hn::LoadDup128(du, reinterpret_cast<const std::uint32_t*>(from));
-  } else {
-    std::uint64_t bits = 0;
-    std::memcpy(&bits, from, halves * width / 2);
-    return hn::BitCast(du, hn::Set(hn::ScalableTag<std::uint64_t>(), bits));
-  }
-}
-
-/// For `slot_values` after `load_in_blocks`: a sample at `place`, which `shared` pixels have.
-template <int halves>
-HWY_INLINE Bytes sample_picks(std::ptrdiff_t place, int shared) {
-  std::array<std::int32_t, width> picks{};
-  for (int i = 0; i < width; ++i) {
-    const int pixel = (halves == 4 ? i % 4 : i) / shared * shared;
-    picks[i] = static_cast<std::int32_t>(0x80808000U + pixel * halves / 2 + place);
-  }
-  return hn::BitCast(d8, load(picks.data()));
-}
-
-/// The last vector overlaps the one before.
-template <YuvBytes::Packing packing, int size>
-void decode_bytes_as(YuvDecoding m, const YuvBytes& row, const ColourOrder& order,
-                     std::byte* pixels, std::int64_t count) {
-  using enum YuvBytes::Packing;
-  constexpr int luma = packing == packed ? 4 : 2;
-  constexpr int chroma = packing == planar ? 1 : luma;
-  const auto [y, u, v] = row.samples;
-  const std::byte* ys = packing == packed ? std::min({y, u, v}) : y;
-  const std::byte* us = packing == planar ? u : packing == packed ? ys : std::min(u, v);
-  const std::byte* vs = packing == planar ? v : us;
-  const Bytes y_picks = sample_picks<luma>(y - ys, 1);
-  const Bytes u_picks = sample_picks<chroma>(u - us, 2);
-  const Bytes v_picks = sample_picks<chroma>(v - vs, 2);
-  BytePicks interleaved{};
-  for (int i = 0; i < 4 * size; ++i)
-    interleaved[i] = static_cast<std::uint8_t>(order.inputs[i % size] * 4 + i / size);
-  const Bytes places = hn::LoadDup128(d8, interleaved.data());
-  const Floats constant = splat(static_cast<float>(order.constant));
-  for (std::int64_t next = 0; next < count; next += width) {
-    const auto i = static_cast<std::size_t>(std::min(next, count - width));
-    fetch_stream(ys + i * luma / 2);
-    fetch_stream(pixels + i * size);
-    const auto centred = [&](const std::byte* from, Bytes picks) HWY_ATTR {
-      return hn::Sub(slot_values(load_in_blocks<chroma>(from + i * chroma / 2), picks),
-                     splat(m.grey));
-    };
-    const Rgb rgb = apply_matrix(m, slot_values(load_in_blocks<luma>(ys + i * luma / 2), y_picks),
-                                 centred(us, u_picks), centred(vs, v_picks));
-    const Bytes planes = pack_blocks<true>(rgb[0], rgb[1], rgb[2], constant);
-    store_byte_pixels<size>(hn::BitCast(du, hn::TableLookupBytes(planes, places)),
-                            pixels + i * size);
-  }
-}
-
-void decode_byte_row(const YuvDecoding& decoding, const YuvBytes& row, const ColourOrder& order,
-                     std::byte* pixels, std::int64_t count) {
-  using enum YuvBytes::Packing;
-  static constexpr std::array by_packing_and_size = {
-      decode_bytes_as<planar, 3>, decode_bytes_as<planar, 4>, decode_bytes_as<paired, 3>,
-      decode_bytes_as<paired, 4>, decode_bytes_as<packed, 3>, decode_bytes_as<packed, 4>};
-  by_packing_and_size[2 * static_cast<int>(row.packing) + order.size - 3](decoding, row, order,
-                                                                          pixels, count);
 }
 
 /// The shuffle that widens the samples at these places to words.
@@ -278,7 +206,6 @@ namespace texloom::cpu {
 
 HWY_EXPORT(decode_row);
 HWY_EXPORT(decode_paired_row);
-HWY_EXPORT(decode_byte_row);
 HWY_EXPORT(sample_run);
 
 bool has_plain_yuv(const plan::Pass& pass) {
@@ -307,11 +234,6 @@ void decode_yuv(const YuvDecoding& decoding, const std::array<const std::byte*, 
 void decode_paired_yuv(const YuvDecoding& decoding, const std::byte* luma, const std::byte* chroma,
                        int u_place, const MutableChannels& rgb, int count) {
   HWY_DYNAMIC_DISPATCH(decode_paired_row)(decoding, luma, chroma, u_place, rgb, count);
-}
-
-void decode_yuv_bytes(const YuvDecoding& decoding, const YuvBytes& row, const ColourOrder& order,
-                      std::byte* pixels, std::int64_t count) {
-  HWY_DYNAMIC_DISPATCH(decode_byte_row)(decoding, row, order, pixels, count);
 }
 
 void sample_yuv(const YuvDecoding& decoding, const YuvGrid& grid, const Channels& coordinates,

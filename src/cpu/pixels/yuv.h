@@ -31,27 +31,6 @@ void decode_yuv(const YuvDecoding& decoding, const std::array<const std::byte*, 
 void decode_paired_yuv(const YuvDecoding& decoding, const std::byte* luma, const std::byte* chroma,
                        int u_place, const MutableChannels& rgb, int count);
 
-/// A row of 8-bit YUV, from an even column.
-struct YuvBytes {
-  enum class Packing : std::uint8_t { planar, paired, packed };
-  /// Whether U and V have a plane each, share one, or lie between the lumas.
-  Packing packing;
-  /// Y, U and V.
-  std::array<const std::byte*, 3> samples;
-};
-
-/// Packed pixels of 3 or 4 bytes.
-struct ColourOrder {
-  int size = 3;
-  /// For each byte: 0, 1 or 2 for red, green or blue, and 3 for `constant`.
-  std::array<int, 4> inputs{};
-  std::uint8_t constant = 0;
-};
-
-/// Decodes and stores an even count of at least `max_vector` pixels.
-void decode_yuv_bytes(const YuvDecoding& decoding, const YuvBytes& row, const ColourOrder& order,
-                      std::byte* pixels, std::int64_t count);
-
 /// A frame whose offsets fit 32 bits.
 struct YuvGrid {
   /// Y, U and V.

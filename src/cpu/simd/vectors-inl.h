@@ -233,6 +233,20 @@ HWY_INLINE hn::Vec<D> load_blocks(D d, const std::byte* base, const std::int32_t
 #endif
 }
 
+/// Block `b` goes to `bytes + b * stride`.
+template <class Vector>
+HWY_INLINE void store_blocks(Vector v, std::byte* bytes, int stride) {
+  const hn::DFromV<Vector> d;
+  constexpr int blocks = sizeof(Vector) / 16;
+  if constexpr (blocks == 1) {
+    hn::StoreU(v, d, reinterpret_cast<hn::TFromV<Vector>*>(bytes));
+  } else {
+    const hn::Half<hn::DFromV<Vector>> half;
+    store_blocks(hn::LowerHalf(half, v), bytes, stride);
+    store_blocks(hn::UpperHalf(half, v), bytes + blocks / 2 * stride, stride);
+  }
+}
+
 inline constexpr hn::ScalableTag<std::uint8_t> d8;
 using Bytes = hn::Vec<hn::ScalableTag<std::uint8_t>>;
 inline constexpr hn::ScalableTag<std::uint16_t> d16;
