@@ -142,6 +142,7 @@ void add_resizes(Families& all) {
   add("resize/floats", floats, floats.sized(150, 45), false, float_filter);
   add("resize/yuv", Source(nv12()), rgb.sized(150, 45), false, byte_resize + 1);
   add("resize/halve", rgba, rgba.sized(68, 19), false, byte_resize);
+  add("resize/sparse-bytes", rgb, rgb.sized(23, 7), false, byte_resize);
   add("resize/shrink-bytes", rgb, rgb.sized(23, 7), true, byte_resize);
   add("resize/shrink-floats", floats, floats.sized(23, 7), true, float_filter);
   add("resize/shrink-yuv", Source(nv12()), rgb.sized(23, 7), true, byte_resize + 1);

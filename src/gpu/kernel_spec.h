@@ -47,7 +47,7 @@ struct KernelSpec {
   std::string code;
   /// `choose_method` sets it, from its list.
   std::string_view file;
-  /// In a method of several kernels, the file that follows `file` and defines `run`.
+  /// Where a method has several kernels, the file that follows `file` and defines `run`.
   std::string_view phase;
   Reads reads = Reads::planes;
 

@@ -98,11 +98,15 @@ INLINE int images_of_tile(const PRIVATE Call* call) {
   return min(call->arguments->images_per_tile, call->arguments->images - call->image);
 }
 
-// For images that differ in nothing but their texels.
+// For images, or channel planes, that differ in nothing but their texels.
 INLINE void next_image(PRIVATE Image* image) {
   UNROLL for (int p = 0; p < SOURCE_PLANES; ++p) image->source[p].data += image->source[p].image;
   image->target.data += image->target.image;
+#ifdef PLANES_SHARE_TAPS
+  ++image->channel_plane;
+#else
   ++image->index;
+#endif
 }
 
 // As one opaque instruction, or the compiler keeps a pointer in registers for every load.

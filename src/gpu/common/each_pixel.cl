@@ -1,8 +1,9 @@
 // The general kernel. A file that ends by including it says what `Taps` are, how `find_taps` gives
 // those of one result, and how `apply_taps` reads them. Images that share their taps find them
-// once.
+// once, and so do channel planes with PLANES_SHARE_TAPS.
 
 #include "common/pixel_stores.cl"
+#include "common/prefetch.cl"
 #include "common/tiling.cl"
 
 #ifndef APPLIES_ALL_TAPS
@@ -30,7 +31,14 @@ INLINE void run(const PRIVATE Call* call) {
                         result_index(&image, 2, p.z));
   }
 
+#ifdef PLANES_SHARE_TAPS
+  const int images = min(call->arguments->channel_planes_per_tile,
+                         call->arguments->channel_planes - channel_plane);
+  image.source[0].image = call->arguments->source[0].channel_plane;
+  image.target.image = call->arguments->target.channel_plane;
+#else
   const int images = SHARES_TAPS ? images_of_tile(call) : 1;
+#endif
   DO_NOT_UNROLL for (int n = 0; n < images; ++n) {
     Pixel results[ITEMS];
     UNROLL for (int i = 0; i < ITEMS; ++i) results[i] = padding_of(&image);

@@ -104,8 +104,11 @@ INLINE uint bits_of_value(float value, int type) {
   return value != value ? 0u : (uint)(int)rint(fmax(value, -2147483648.0f));
 }
 
-// A store followed by a load.
+// A store followed by a load. With STORES_QUANTIZE, all that follows is such a store.
 INLINE float quantize(float value, int type) {
+#ifdef STORES_QUANTIZE
+  return value;
+#endif
   if (type < INT32) return rounded_plus_magic(value, type) - MAGIC;
   return value_in_word(bits_of_value(value, type), 0, type);
 }

@@ -10,9 +10,9 @@ INLINE int tile_width_of(const PRIVATE Call* call) { return SHAPE_TILE_WIDTH; }
 
 // Neighbouring threads take neighbouring channels first, where those lie side by side.
 INLINE int channel_plane_of_thread(const PRIVATE Call* call) {
-  return HAS_CHANNEL_PLANES ? call->channel_plane + (call->thread_index &
-                                                     (call->arguments->channel_planes_per_tile - 1))
-                            : 0;
+  return HAS_CHANNEL_PLANES
+             ? call->channel_plane + (call->thread_index & ((1 << SHAPE_CHANNEL_PLANE_BITS) - 1))
+             : 0;
 }
 
 INLINE Place place_of(const PRIVATE Call* call, int item) {

@@ -116,7 +116,7 @@ KernelSpecs gather_bytes(const Task& task) {
   spec.method = "8-bit blocks";
   define_byte_pairs(spec, task, taps);
   define_byte_taps(spec, pass);
-  prefetch_images(spec, pass);
+  prefetch_images(spec, task);
   return {spec};
 }
 
@@ -138,7 +138,7 @@ KernelSpecs gather_bytes_shared_block(const Task& task) {
   share_taps(spec, task, 16, 16 * pass.source.channels);
   spec.define("LOADS_WORDS", 0);
   define_byte_taps(spec, pass);
-  prefetch_images(spec, pass);
+  prefetch_images(spec, task);
   return {spec};
 }
 
@@ -177,7 +177,7 @@ KernelSpecs gather_sensor_block(const Task& task) {
   spec.resident_workgroups = 3;
   spec.method = "one window of counts for all taps";
   define_coordinates(spec, pass);
-  prefetch_images(spec, pass);
+  prefetch_images(spec, task);
   return {spec};
 }
 

@@ -1,6 +1,7 @@
 // A linear gather from planes of bytes, in runs of four results. The blocks of a run nearly always
 // lie in one window of 8 x 3 texels, which takes far fewer loads than they do one by one.
 
+#include "common/prefetch.cl"
 #include "common/runs.cl"
 #include "common/tiling.cl"
 #include "gather/byte_taps.cl"

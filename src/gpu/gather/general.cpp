@@ -29,7 +29,7 @@ KernelSpec single_pixels(const Task& task) {
   }
   KernelSpec spec = each_pixel(task, shape);
   define_coordinates(spec, task.pass);
-  prefetch_images(spec, task.pass);
+  prefetch_images(spec, task);
   return spec;
 }
 
@@ -60,9 +60,11 @@ TileShape gather_shape(const plan::Gather& gather, int items) {
           .items_along_x = true};
 }
 
-void prefetch_images(KernelSpec& spec, const plan::Pass& pass) {
+void prefetch_images(KernelSpec& spec, const Task& task) {
+  const plan::Pass& pass = task.pass;
   // Along a slanted row, each thread would ask for a line of its own.
-  if (images_share_taps(pass) && slant_of(std::get<plan::Gather>(pass.taps)) < slight_slant) {
+  if ((images_share_taps(pass) || planes_share_taps(task)) &&
+      slant_of(std::get<plan::Gather>(pass.taps)) < slight_slant) {
     spec.define("IMAGES_AHEAD", 2);
   }
 }
@@ -98,8 +100,8 @@ KernelSpecs gather_interior_first(const Task& task) {
   const auto& gather = std::get<plan::Gather>(pass.taps);
   const bool has_many_taps =
       plan::taps_of(gather.filter) == 4 && pass.source.texture.layout.spatial_rank() == 3;
-  if (images_share_taps(pass) || has_many_taps || plan::taps_of(gather.filter) == 1 ||
-      gather.integer || !holds_taps(pass)) {
+  if (images_share_taps(pass) || planes_share_taps(task) || has_many_taps ||
+      plan::taps_of(gather.filter) == 1 || gather.integer || !holds_taps(pass)) {
     return {};
   }
   KernelSpec spec = single_pixels(task);

@@ -13,7 +13,7 @@ void define_coordinates(KernelSpec& spec, const plan::Pass& pass);
 TileShape gather_shape(const plan::Gather& gather, int items);
 
 /// Lets `common/each_pixel.cl` ask early for the texels of the images that share a tile.
-void prefetch_images(KernelSpec& spec, const plan::Pass& pass);
+void prefetch_images(KernelSpec& spec, const Task& task);
 
 /// Whether every axis of every source has room for the filter's taps, and floats can index it.
 bool holds_taps(const plan::Pass& pass);

@@ -125,17 +125,33 @@ bool images_share_taps(const plan::Pass& pass) {
          !has_parameters(pass, ir::Varies::by_image);
 }
 
+bool planes_share_taps(const Task& task) {
+  const plan::Pass& pass = task.pass;
+  const auto* gather = std::get_if<plan::Gather>(&pass.taps);
+  const auto lie_apart = [](const plan::Access& access, const AccessTraits& traits) {
+    return !traits.channel_planes_are_inner && !access.texture.layout.is_slices4();
+  };
+  return gather != nullptr && !gather->layered && pass.channel_planes > 1 &&
+         !pass.separate_sources && !task.memory.natives[0] && !task.memory.natives[native_target] &&
+         lie_apart(pass.source, task.memory.source) && lie_apart(pass.target, task.memory.target) &&
+         !has_parameters(pass, ir::Varies::by_channel_plane);
+}
+
 void share_taps(KernelSpec& spec, const Task& task, int most, int workgroups_each) {
-  const bool shares = !task.pass.is_pointwise() && images_share_taps(task.pass);
+  const plan::Pass& pass = task.pass;
+  const bool in_planes = planes_share_taps(task);
+  const bool shares = in_planes || (!pass.is_pointwise() && images_share_taps(pass));
   spec.define("SHARES_TAPS", shares ? 1 : 0);
+  if (in_planes) spec.define("PLANES_SHARE_TAPS", 1);
   if (!shares) return;
-  const std::int64_t images = task.pass.images();
-  const std::int64_t tiles = spec.tiles[0] * spec.tiles[1] * spec.tiles[2] *
-                             ceil_div(task.pass.channel_planes, spec.channel_planes_per_tile);
+  const std::int64_t sharing = in_planes ? pass.channel_planes : pass.images();
+  const std::int64_t tiles =
+      spec.tiles[0] * spec.tiles[1] * spec.tiles[2] *
+      (in_planes ? pass.images() : ceil_div(pass.channel_planes, spec.channel_planes_per_tile));
   const std::int64_t wanted = std::int64_t{workgroups_each} * task.limits.multiprocessors;
   const std::int64_t parts =
-      std::max(ceil_div(images, most), std::min(images, ceil_div(wanted, tiles)));
-  spec.images_per_tile = ceil_div(images, parts);
+      std::max(ceil_div(sharing, most), std::min(sharing, ceil_div(wanted, tiles)));
+  (in_planes ? spec.channel_planes_per_tile : spec.images_per_tile) = ceil_div(sharing, parts);
 }
 
 KernelSpec each_pixel(const Task& task, const TileShape& shape, int most_images) {

@@ -25,8 +25,12 @@ void cover(KernelSpec& spec, const Task& task, const plan::Int3& size, TileShape
 /// Whether one source texture holds several images with the same geometry, parameters and lists.
 bool images_share_taps(const plan::Pass& pass);
 
-/// Defines `SHARES_TAPS`. If they do, a tile serves up to `most` images, as far as that leaves each
-/// multiprocessor `workgroups_each` workgroups.
+/// Whether a lookup has channel planes that lie apart on both sides, and differ only in their
+/// texels.
+bool planes_share_taps(const Task& task);
+
+/// Defines `SHARES_TAPS`. If either do, a tile serves up to `most` of them, as far as that leaves
+/// each multiprocessor `workgroups_each` workgroups.
 void share_taps(KernelSpec& spec, const Task& task, int most, int workgroups_each = 64);
 
 /// A spec for `common/each_pixel.cl`.

@@ -71,9 +71,9 @@ KernelSpecs point_runs(const Task& task) {
   }
   size[0] = ceil_div(size[0], run);
   cover(spec, {pass, task.limits, memory}, size, {.items = items});
-  if (pass.source.texture.format.sensor && pass.decodes_format_only &&
-      pass.source.type == Type::uint8 && keeps_byte_range(pass)) {
-    spec.define("VALUES_ARE_IN_RANGE", 1);
+  if (pass.decodes_format_only && pass.source.type == Type::uint8 && keeps_byte_range(pass)) {
+    if (pass.source.texture.format.sensor) spec.define("VALUES_ARE_IN_RANGE", 1);
+    if (pass.source.texture.format.yuv) spec.define("STORES_QUANTIZE", 1);
   }
   spec.define("RUN", run);
   spec.define("FLAT", is_flat ? 1 : 0);

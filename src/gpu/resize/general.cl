@@ -3,13 +3,14 @@
 
 typedef struct {
   const GLOBAL uint* entry[3];
-} Taps;
+} ResizeTaps;
 
-INLINE Taps find_taps(const PRIVATE Call* call, const PRIVATE Image* image, int x, int y, int z) {
+INLINE ResizeTaps find_resize_taps(const PRIVATE Call* call, const PRIVATE Image* image, int x,
+                                   int y, int z) {
   const GLOBAL uint* table = (const GLOBAL uint*)call->table;
   const GLOBAL uint* axes = table + (GEOMETRY_BY_IMAGE ? 6 * (int64)image->index : 0);
   const int result[3] = {x, y, z};
-  Taps taps = {{table, table, table}};
+  ResizeTaps taps = {{table, table, table}};
   UNROLL for (int axis = 0; axis < SOURCE_RANK; ++axis) {
     taps.entry[axis] +=
         READ(uint, axes + 2 * axis) + result[axis] * READ(uint, axes + 2 * axis + 1);
@@ -17,19 +18,17 @@ INLINE Taps find_taps(const PRIVATE Call* call, const PRIVATE Image* image, int 
   return taps;
 }
 
-INLINE int tap_count(const PRIVATE Taps* taps, int axis) {
+INLINE int tap_count(const PRIVATE ResizeTaps* taps, int axis) {
   return axis >= SOURCE_RANK ? 1 : TAPS > 0 ? TAPS : (int)READ(uint, taps->entry[axis] + 1);
 }
 
 // Taps past an entry's count have no weight, and read its last texel again.
-INLINE int tap_index(const PRIVATE Taps* taps, int axis, int k) {
+INLINE int tap_index(const PRIVATE ResizeTaps* taps, int axis, int k) {
   if (axis >= SOURCE_RANK) return 0;
   const int first = (int)READ(uint, taps->entry[axis]);
   return first + (TAPS > 0 && k > 0 ? min(k, (int)READ(uint, taps->entry[axis] + 1) - 1) : k);
 }
 
-INLINE uint tap_weight(const PRIVATE Taps* taps, int axis, int k) {
+INLINE uint tap_weight(const PRIVATE ResizeTaps* taps, int axis, int k) {
   return READ(uint, taps->entry[axis] + 2 + k);
 }
-
-#include "resize/each_result.cl"

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/refuse.h"
+#include "gpu/gather/general.h"
 #include "gpu/launch/tiling.h"
 #include "gpu/methods.h"
 #include "gpu/resize/weights.h"
@@ -44,17 +45,41 @@ std::vector<std::uint32_t> taps_table(const plan::Separable& separable, int unro
   return table;
 }
 
+/// The spec of either method, for so many taps. `source` says where they come from.
+KernelSpec single_results(const Task& task, int taps, int items, const std::string& source) {
+  const bool in_blocks = taps == 2 && suits_byte_blocks(task.pass);
+  KernelSpec spec = each_pixel(task, {.items = in_blocks ? 2 : items, .width = 32});
+  spec.method = (in_blocks ? "8-bit blocks, " : "single pixels, ") + source;
+  spec.define("TAPS", taps);
+  spec.define("ROUNDS_EACH_AXIS",
+              std::get<plan::Separable>(task.pass.taps).rounds_each_axis ? 1 : 0);
+  spec.phase = in_blocks ? "resize/byte_blocks.cl" : "resize/texels.cl";
+  if (!in_blocks) return spec;
+  define_byte_pairs(spec, task, taps);
+  spec.define("HAS_FILL", 0);
+  if (keeps_byte_range(task.pass)) spec.define("VALUES_ARE_IN_RANGE", 1);
+  return spec;
+}
+
 }  // namespace
+
+bool suits_byte_blocks(const plan::Pass& pass) {
+  const auto& separable = std::get<plan::Separable>(pass.taps);
+  const auto has_room = [](const plan::Geometry& image) {
+    return image.source.size[0] >= 2 && image.source.size[1] >= 2;
+  };
+  return pass.blends_bytes() && !separable.rounds_each_axis && pass.channel_planes == 1 &&
+         (has_two_taps(separable.resampling) || separable.resampling.filter == Filter::area) &&
+         pass.source.texture.layout.spatial_rank() == 2 &&
+         std::ranges::all_of(pass.geometry, has_room);
+}
 
 KernelSpecs resize_computed(const Task& task) {
   if (!computes_taps(task.pass)) return {};
   const auto& separable = std::get<plan::Separable>(task.pass.taps);
   const int taps = separable.nearest ? 1 : has_two_taps(separable.resampling) ? 2 : 0;
   const bool is_volume = task.pass.source.texture.layout.spatial_rank() == 3;
-  KernelSpec spec = each_pixel(task, {.items = taps == 0 || is_volume ? 1 : 4, .width = 32});
-  spec.method = "single pixels, computed taps";
-  spec.define("TAPS", taps);
-  spec.define("ROUNDS_EACH_AXIS", separable.rounds_each_axis ? 1 : 0);
+  KernelSpec spec = single_results(task, taps, taps == 0 || is_volume ? 1 : 4, "computed taps");
   add_footprints(spec, task.pass);
   return {std::move(spec)};
 }
@@ -63,10 +88,7 @@ KernelSpecs resize_general(const Task& task) {
   const auto& separable = std::get<plan::Separable>(task.pass.taps);
   const int taps = unrolled_taps(separable);
   const int items = taps == 1 ? 4 : taps == 2 ? 2 : 1;
-  KernelSpec spec = each_pixel(task, {.items = items, .width = 32});
-  spec.method = "single pixels, taps from a table";
-  spec.define("TAPS", taps);
-  spec.define("ROUNDS_EACH_AXIS", separable.rounds_each_axis ? 1 : 0);
+  KernelSpec spec = single_results(task, taps, items, "taps from a table");
   spec.set_table(taps_table(separable, taps));
   return {spec};
 }

@@ -118,6 +118,12 @@ int columns_of_thread(const plan::Pass& pass, const Reach& reach, bool grows) {
 }
 
 bool suits_strips(const plan::Pass& pass, const Reach& reach, bool grows) {
+  // From half the size down, no row serves two results. At half, grey still gains by its wide
+  // strips.
+  const plan::Geometry& image = pass.geometry[0];
+  const std::int64_t excess = image.source.size[1] - 2 * image.placement.size[1];
+  if (reach.taps == 2 && suits_byte_blocks(pass) && excess >= (pass.source.channels == 1 ? 1 : 0))
+    return false;
   // With more taps, a thread runs out of registers.
   if (reach.is_bytes) return reach.taps <= 10;
   // Shrinking with two taps decodes few rows twice, and single pixels keep more loads in flight.

@@ -31,6 +31,9 @@ inline bool has_two_taps(const plan::Resampling& resampling) {
   return resampling.filter == Filter::linear && !resampling.antialias;
 }
 
+/// Whether `resize/byte_blocks.cl` serves the pass, given two taps.
+bool suits_byte_blocks(const plan::Pass& pass);
+
 /// Includes `resize/footprints.cl`, and gives it what it needs besides `ROUNDS_EACH_AXIS`.
 void add_footprints(KernelSpec& spec, const plan::Pass& pass);
 

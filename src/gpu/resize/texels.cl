@@ -1,8 +1,14 @@
-// Any resize, one result at a time. A file that ends by including it says what `Taps` are, and
-// gives `tap_count`, `tap_index` and `tap_weight`. TAPS is the most that an axis has, or 0 if that
-// is many.
+// Any resize, one texel at a time. The file before it says what `ResizeTaps` are, and gives
+// `find_resize_taps`, `tap_count`, `tap_index` and `tap_weight`. TAPS is the most that an axis has,
+// or 0 if that is many.
 
 #include "resize/sums.cl"
+
+typedef ResizeTaps Taps;
+
+INLINE Taps find_taps(const PRIVATE Call* call, const PRIVATE Image* image, int x, int y, int z) {
+  return find_resize_taps(call, image, x, y, z);
+}
 
 #if TAPS == 1
 
