@@ -61,9 +61,14 @@ def test_random_windows_match_scipy(rng, device, rank):
         expect_scipy(rng, shape, rng.choice(TYPES), window, device)
 
 
-def method_of(dtype, side, device):
-    image = np.zeros((8, 8), dtype)
-    plan = tx.Pipeline().median(size=side).compile(image, device=device).explain()
+def sorted_median(image, side, rows=slice(None)):
+    padded = np.pad(image, (side // 2, side - 1 - side // 2), "edge")
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (side, side))[rows]
+    return np.sort(windows.reshape(*windows.shape[:2], -1), kind="stable")[..., side * side // 2]
+
+
+def method_of(dtype, window, device):
+    plan = median_pipeline(window).compile(np.zeros((8, 8), dtype), device=device).explain()
     names = ("network", "forgetful", "bisection", "histograms", "bit planes", "ranks")
     (method,) = (name for name in names if name in plan)
     return method
@@ -73,21 +78,37 @@ def method_of(dtype, side, device):
 def test_every_small_square_matches_scipy_on_the_cpu(rng, dtype):
     for side in range(1, 19):
         expect_scipy(rng, (45, 83), dtype, (side, side), "cpu")
-    assert method_of(dtype, 5, "cpu") == "network"
-    assert method_of(dtype, 6, "cpu") == ("bisection" if dtype == "uint8" else "forgetful")
-    assert method_of(dtype, 18, "cpu") == ("histograms" if dtype == "uint8" else "ranks")
+    assert method_of(dtype, (12, 12), "cpu") == "network"
+    assert method_of(dtype, (18, 18), "cpu") == ("histograms" if dtype == "uint8" else "ranks")
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "uint16", "float32"])
+def test_oblong_windows_match_scipy_on_the_cpu(rng, dtype):
+    windows = [(4, 5), (7, 8), (8, 10), (11, 13), (3, 65), (65, 3), (3, 66), (66, 3)]
+    for window in windows:
+        expect_scipy(rng, (70, 135), dtype, window, "cpu")
+    methods = {method_of(dtype, window, "cpu") for window in windows}
+    last = "histograms" if dtype == "uint8" else "ranks"
+    assert {"forgetful", last} <= methods
+
+
+@pytest.mark.parametrize("side", [65, 66])
+@pytest.mark.parametrize("dtype", ["uint16", "float32"])
+def test_ranks_are_exact_with_places_of_either_width(rng, dtype, side):
+    image = noise(rng, (130, 131), dtype)
+    rows = [0, 63, 64, 127, 129]
+    result = tx.median(image, size=side, device="cpu")
+    np.testing.assert_array_equal(result[rows], sorted_median(image, side, rows))
 
 
 @pytest.mark.parametrize("side", [255, 256])
-def test_histograms_end_where_their_counts_do(rng, side):
+def test_histograms_widen_their_counts(rng, side):
     # Mostly one value, so that one bin holds nearly the whole window.
     image = np.where(rng.random((20, 24)) < 0.6, np.uint8(9), noise(rng, (20, 24), "uint8"))
     image[:, 12:] = noise(rng, (20, 12), "uint8")
-    padded = np.pad(image, (side // 2, side - 1 - side // 2), "edge")
-    windows = np.lib.stride_tricks.sliding_window_view(padded, (side, side))
-    expected = np.sort(windows.reshape(20, 24, -1), kind="stable")[..., side * side // 2]
-    np.testing.assert_array_equal(tx.median(image, size=side, device="cpu"), expected)
-    assert method_of("uint8", side, "cpu") == ("histograms" if side == 255 else "ranks")
+    result = tx.median(image, size=side, device="cpu")
+    np.testing.assert_array_equal(result, sorted_median(image, side))
+    assert method_of("uint8", (side, side), "cpu") == "histograms"
 
 
 # The last side that a method serves on a GPU, and the method that takes over.

@@ -38,7 +38,12 @@ plan::Int3 tile_size(median::Method method, const plan::Stencil& stencil, int pi
       tile[axis] = std::max(least[axis], times * (window[axis] - 1));
     return tile;
   }
-  if (method == median::Method::ranks) return median::rank_tile(window, 1024);
+  if (method == median::Method::ranks) {
+    // With its halo such a tile has sides of up to 128, so its places fit 16 bits.
+    const auto [shorter, longer] = std::minmax(window[0], window[1]);
+    if (window[2] == 1 && shorter > 1 && longer <= 65) return {64, 64, 1};
+    return median::rank_tile(window, 1024);
+  }
   if (method == median::Method::histogram) {
     // The histograms of a tile's columns should fit the first cache.
     return {std::max<std::int64_t>(114, 4 * window[0]), std::max<std::int64_t>(384, 2 * window[1]),
@@ -83,7 +88,7 @@ class MedianRunner final : public Runner {
   }
 
   double sample_nanoseconds() const {
-    if (!works_on_vectors(method_)) return method_ == median::Method::histogram ? 6 : 40;
+    if (!works_on_vectors(method_)) return method_ == median::Method::histogram ? 6 : 30;
     const std::int64_t work = method_ == median::Method::extremes ? 8 : rules_.samples;
     return 0.01 * static_cast<double>(work * rules_.size);
   }

@@ -21,8 +21,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 /// Entry `i` counts the keys in bins up to `i`. Sums may wrap, since a window's count fits.
 template <class Count>
-struct alignas(32) Counts {
-  static constexpr std::size_t bins = 32 / sizeof(Count);
+struct alignas(std::max<std::size_t>(32, 16 * sizeof(Count))) Counts {
+  static constexpr std::size_t bins = sizeof(Count) == 1 ? 32 : 16;
   Count up_to[bins];
 };
 
@@ -74,10 +74,11 @@ const Counts<Count>* make_increments(const MedianTile& tile, std::size_t unit, A
 // The coarse level gives each window of a row the bin of its median and the median's rank in there.
 // `select` returns the set of those bins. A window with no keys gets one past the last bin.
 
-/// 16 coarse bins, for 16-bit counts: the bins of one column are a vector.
+/// 16 coarse bins, for wider counts: the bins of one column are a vector, or a few.
+template <class Wide>
 class CoarseByColumn {
  public:
-  using Count = std::uint16_t;
+  using Count = Wide;
 
   CoarseByColumn(const MedianTile& tile, Arena& arena)
       : tile_(tile),
@@ -362,7 +363,8 @@ void histogram_tile(const MedianTile& tile, Arena& arena) {
       tile.region()[0] + vector_bytes <= CoarseByBin::pitch) {
     return select_with<CoarseByBin>(tile, arena);
   }
-  select_with<CoarseByColumn>(tile, arena);
+  if (tile.rules.samples < 65536) return select_with<CoarseByColumn<std::uint16_t>>(tile, arena);
+  select_with<CoarseByColumn<std::uint32_t>>(tile, arena);
 }
 
 }  // namespace

@@ -148,7 +148,9 @@ bool select_slice(KeyBlock keys, KeyBlock results, const MedianTile& tile) {
 /// Large networks take long to compile, and gain little without vectors.
 template <class Key>
 constexpr bool is_compiled(const plan::Int3& window) {
-  return (HWY_TARGET != HWY_SCALAR && !std::is_same_v<Key, float>) || takes_floats(window);
+  return (HWY_TARGET != HWY_SCALAR && !std::is_same_v<Key, float> &&
+          median::repays_network(window, sizeof(Key))) ||
+         takes_floats(window);
 }
 
 using SliceFunction = bool (*)(KeyBlock, KeyBlock, const MedianTile&);
@@ -171,7 +173,7 @@ bool network_tile(const MedianTile& tile, bool holds_floats) {
                                                 return slice_function<Key>(tile.window);
                                               });
   if (select == nullptr) {
-    select_forgetfully(tile);
+    select_by_bisection(tile);
     return true;
   }
   bool is_clean = true;

@@ -102,7 +102,7 @@ void select_by_bisection(const MedianTile& tile);
 void select_extremes(const MedianTile& tile, Arena& arena);
 /// For the median of up to `median::max_forgetful_samples`.
 void select_forgetfully(const MedianTile& tile);
-/// For a box of 8-bit keys, a `step` of 1, fewer than 2^16 samples, and rows padded to whole
+/// For a box of 8-bit keys, a `step` of 1, and rows padded to whole
 /// vectors.
 void select_by_histograms(const MedianTile& tile, Arena& arena);
 /// For a `step` of 1.
