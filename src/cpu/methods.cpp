@@ -55,6 +55,7 @@ constexpr Method gather_methods[] = {
     {"8-bit windows", gather_bytes_tabled, Takes::some},
     {"8-bit pixels", gather_bytes, Takes::some},
     {"texel moves", gather_bytes_nearest, Takes::some},
+    {"straight rows", gather_straight_rows, Takes::some},
     {"decoded first", gather_decoded_first},
     {"yuv taps", with<gather_general, Shortcut::yuv>},
     {"tap sums", with<gather_general, Shortcut::tap_sums>},

@@ -54,6 +54,7 @@ std::unique_ptr<Runner> resize_general(const plan::Pass& pass, Shortcut shortcut
 std::unique_ptr<Runner> gather_bytes_tabled(const plan::Pass& pass);
 std::unique_ptr<Runner> gather_bytes(const plan::Pass& pass);
 std::unique_ptr<Runner> gather_bytes_nearest(const plan::Pass& pass);
+std::unique_ptr<Runner> gather_straight_rows(const plan::Pass& pass);
 std::unique_ptr<Runner> gather_decoded_first(const plan::Pass& pass);
 std::unique_ptr<Runner> gather_general(const plan::Pass& pass, Shortcut shortcut);
 

@@ -1,9 +1,11 @@
 // Each fast path of the CPU, on frames large enough to reach it. A case is held to the reference
 // with and without the fast paths, and must take the path that it is meant for.
 
+#include <cmath>
 #include <numbers>
 
 #include "support/choices.h"
+#include "support/random.h"
 
 namespace texloom::test {
 namespace {
@@ -105,6 +107,9 @@ std::vector<std::pair<std::string, PathCase>> path_cases() {
       {"TurnThree", {"8-bit pixels", "rgb8", "nhwc", turn(3)}},
       {"TurnFour", {"8-bit pixels", "rgba8", "nhwc", turn(180)}},
       {"TurnNearest", {"texel moves", "rgb16", "nhwc", turn(10, Filter::nearest)}},
+      {"TurnWide", {"straight rows", "r16", "nhw", turn(-4)}},
+      {"TurnFloats", {"straight rows", "rgb32float", "nhwc", turn(7)}},
+      {"TurnCubic", {"straight rows", "rgb8", "nchw", turn(184, Filter::cubic)}},
       {"LensNearest", {"texel moves", "r8", "nhw", lens(0.3, Border::repeat, Filter::nearest)}},
       {"LensWide", {"tap sums, coordinate table", "rgb16", "nhwc", lens(0.3)}},
       {"LensCubic", {"tap sums", "r32float", "nhw", lens(-0.28, Border::clamp, Filter::cubic)}},
@@ -232,11 +237,61 @@ void check_ties(const Device& device) {
                              device);
 }
 
+/// Rows that enter and leave the source anywhere, in every direction and at the limits of a patch.
+void check_affine_maps(const Device& device) {
+  Random random(base_seed());
+  for (int trial = 0; trial < 150; ++trial) {
+    const auto slope = [&] {
+      return random.one_in(3)
+                 ? random.any({0.0, 1e-9, 0.2, 0.5, 1.0, 1.93, 2.0}) * random.any({-1, 1})
+                 : random.real(-1, 1) * random.any({0.1, 0.8, 2.1});
+    };
+    const double a = slope(), c = slope();
+    // It keeps the map from collapsing.
+    const double b = -c + (a == 0 && c == 0 ? 1 : 0), d = a + 0.25;
+    if (std::fabs(a * d - b * c) < 0.01) continue;
+    const Extent extent{.width = random.any({31, 32, 33, 90}), .height = random.any({4, 9, 60})};
+    const double x = static_cast<double>(random.integer(-8, 2 * extent.width + 8)) / 2 - 40 * a;
+    const double y = static_cast<double>(random.integer(-8, 2 * extent.height + 8)) / 2 - 40 * c;
+    const Format format = random.any<Format>({"r8", "r16", "r32float", "rg8", "rgb8", "rgba8"});
+    const Placement placement =
+        random.any({Placement::dense, Placement::flipped, Placement::unaligned});
+    const Pipeline warp =
+        Pipeline().warp({{a, b, x}, {c, d, y}},
+                        {.width = 83,
+                         .height = 19,
+                         .filter = random.any({Filter::nearest, Filter::linear, Filter::cubic}),
+                         .border = random.any({Border::constant, Border::constant, Border::clamp,
+                                               Border::repeat, Border::mirror}),
+                         .fill = 7});
+    check_each_instruction_set(
+        {.source = {describe(format, random.any({"hwc", "chw"}), extent), noise, placement},
+         .pipeline = warp,
+         .output = placement,
+         .fast_paths = true,
+         .seed = random.bits()},
+        device);
+  }
+}
+
+/// A tap of weight 0 spreads no NaN.
+void check_weightless_taps(const Device& device) {
+  const Input holes{describe("r32float", "nhw", frame), noise_with({NAN, INFINITY}, 400)};
+  for (const Filter filter : {Filter::linear, Filter::cubic}) {
+    for (const Pipeline& pipeline : {Pipeline().warp({{1, 0, 2}, {0, 1, 0.5}}, {.filter = filter}),
+                                     resized(903, 43, filter)}) {
+      check_each_instruction_set({.source = holes, .pipeline = pipeline, .pixels = 80000}, device);
+    }
+  }
+}
+
 [[maybe_unused]] const bool paths_added = for_each_device([](const Device& device) {
   if (device.kind() != Device::Kind::cpu) return;
   for (const auto& [name, path] : path_cases()) {
     add_test(device, "FastPaths", name, [path = path, device] { check_path(path, device); });
   }
+  add_test(device, "FastPaths", "AffineMaps", [device] { check_affine_maps(device); });
+  add_test(device, "FastPaths", "WeightlessTaps", [device] { check_weightless_taps(device); });
   add_test(device, "FastPaths", "Ties", [device] { check_ties(device); });
   add_test(device, "FastPaths", "WideStrides", [device] { check_wide_strides(device); });
 });

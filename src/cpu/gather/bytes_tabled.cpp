@@ -170,7 +170,7 @@ class WindowWorker {
 
   void finish_edges(const MissedResults& missed, const plan::Int3& start) {
     for (const auto [first, length] : missed.fills)
-      writer_.write(edges_.fills(), along_x(start, first), length);
+      writer_.write(edges_.sampler().fills(), along_x(start, first), length);
     const Channels coordinates{missed.coordinates[0].data(), missed.coordinates[1].data()};
     for (std::int64_t i = 0; i < std::ssize(missed.columns); ++i)
       edges_.add(coordinates, i, edges_.target().at(along_x(start, missed.columns[i])));

@@ -107,6 +107,15 @@ HWY_INLINE Cells load_cells(const CellRun& run, int i, const std::byte* base, st
   return {hn::IfThenElse(is_lower, middle, pairs(0)), hn::IfThenElse(is_lower, pairs(2), middle)};
 }
 
+template <int size>
+HWY_INLINE Floats blend_pair_along_x(Words pairs, Floats fraction) {
+  const auto sample = [](Words bits) HWY_ATTR {
+    return hn::ConvertTo(df, hn::BitCast(di, hn::And(bits, hn::Set(du, (1 << 8 * size) - 1))));
+  };
+  const Floats left = sample(pairs);
+  return fused(hn::Sub(sample(hn::ShiftRight<8 * size>(pairs)), left), fraction, left);
+}
+
 }  // namespace texloom::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 #endif

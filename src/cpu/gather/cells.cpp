@@ -19,15 +19,6 @@ void sample_cell_run(const SpanGrid&, const std::byte*, const Channels&, Lookahe
 
 #else
 
-template <int size>
-HWY_INLINE Floats blend_pair_along_x(Words pairs, Floats fraction) {
-  const auto sample = [](Words bits) HWY_ATTR {
-    return hn::ConvertTo(df, hn::BitCast(di, hn::And(bits, hn::Set(du, (1 << 8 * size) - 1))));
-  };
-  const Floats left = sample(pairs);
-  return fused(hn::Sub(sample(hn::ShiftRight<8 * size>(pairs)), left), fraction, left);
-}
-
 /// A coordinate on the last texel gives the taps beyond it no weight.
 template <int size>
 void sample_cells_of(const SpanGrid& grid, const std::byte* base, const Channels& coordinates,

@@ -99,6 +99,11 @@ class CoordinateReader {
   /// As `Bounds::has_straight_runs`.
   bool has_straight_runs() const { return map_.bytecode_.is_straight; }
 
+  /// The x and y of such a map along the row of `result`.
+  std::array<Line, 2> lines_at(const plan::Int3& result) {
+    return {points_.line_at(result, 0), points_.line_at(result, 1)};
+  }
+
   /// The outputs of `Gather::coordinates` for `count <= max_run` results along x.
   Channels read(const plan::Int3& result, int count);
   /// With `Gather::samples`: the same for the sample that lies so far from each result.

@@ -29,7 +29,7 @@ class EdgeQueue {
   void flush();
 
   const Pixels& target() const { return target_; }
-  Channels fills() const { return sampler_.fills(); }
+  Sampler& sampler() { return sampler_; }
 
  private:
   const plan::Pass& pass_;

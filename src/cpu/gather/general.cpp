@@ -32,7 +32,8 @@ class GatherWorker {
     for_each_run(tile, writer_, [&](const plan::Int3& target, const plan::Int3& result, int count) {
       const Channels coordinates = coordinates_.read(result, count);
       writer_.write(sampler_.sample(coordinates, count,
-                                    coordinates_.slopes().span_lookahead(strides_, result[1])),
+                                    coordinates_.slopes().span_lookahead(strides_, result[1]),
+                                    coordinates_.has_straight_runs()),
                     target, count);
     });
   }

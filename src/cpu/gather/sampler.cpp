@@ -271,8 +271,9 @@ void Sampler::select(std::int64_t image, std::int64_t channel_plane) {
 }
 
 Channels Sampler::sample(const Channels& coordinates, int count,
-                         const std::optional<SpanLookahead>& lookahead) {
+                         const std::optional<SpanLookahead>& lookahead, bool is_straight) {
   if (!is_quick_) return taps_.sample(coordinates, count);
+  bounds_.has_straight_runs = is_straight;
   EdgeSplit split = split_edges(bounds_, coordinates, folded_, count);
   RunSet& misses = split.misses;
   if (split.fills.size() == count) return fills();

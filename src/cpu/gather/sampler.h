@@ -105,9 +105,10 @@ class Sampler {
   Sampler(const PassCode& code, const plan::Binding& binding, Arena& arena);
 
   void select(std::int64_t image, std::int64_t channel_plane);
-  /// The results last until the next call.
+  /// The results last until the next call. `is_straight` is `Bounds::has_straight_runs`.
   Channels sample(const Channels& coordinates, int count,
-                  const std::optional<SpanLookahead>& lookahead = {});
+                  const std::optional<SpanLookahead>& lookahead = {}, bool is_straight = false);
+  const TapRule& rule() const { return taps_.rule(); }
   /// Whole rows of `fill`.
   Channels fills() const { return read_only(fills_); }
 

@@ -9,7 +9,7 @@
 #define HWY_TARGET_INCLUDE "cpu/gather/taps.cpp"
 #include <hwy/foreach_target.h>
 
-#include "cpu/simd/vectors-inl.h"
+#include "cpu/gather/weights-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace texloom::cpu::HWY_NAMESPACE {
@@ -17,43 +17,6 @@ namespace {
 
 /// Further than any source is long, and near enough that a tap's index fits an i32.
 constexpr float far_away = 0x1.8p30F;
-
-/// The texel `below` a coordinate, or for one tap the nearest. Sets the weights of the taps.
-template <int taps>
-HWY_INLINE Floats split_coordinate(Floats coordinate, Floats below, const TapRule& rule,
-                                   Floats* weights) {
-  const Floats one = splat(1.0F);
-  const Floats t = hn::Sub(coordinate, below);
-  const Floats s = hn::Sub(one, t);
-  if constexpr (taps == 1) {
-    weights[0] = one;
-    return round_half_up(coordinate);
-  } else if constexpr (taps == 2) {
-    weights[0] = s;
-    weights[1] = t;
-  } else if (rule.is_spline) {
-    const auto outer = [](Floats x)
-                           HWY_ATTR { return hn::Mul(hn::Mul(x, x), hn::Mul(x, splat(1 / 6.0F))); };
-    const auto inner = [](Floats x) HWY_ATTR {
-      return fused(fused(splat(0.5F), x, splat(-1.0F)), hn::Mul(x, x), splat(2 / 3.0F));
-    };
-    weights[0] = outer(s);
-    weights[1] = inner(t);
-    weights[2] = inner(s);
-    weights[3] = outer(t);
-  } else {
-    const Floats ats = hn::Mul(hn::Mul(splat(rule.cubic_a), t), s);
-    const auto inner = [&](Floats x) HWY_ATTR {
-      return fused(fused(splat(-2.0F), x, splat(3.0F)), hn::Mul(x, x),
-                   hn::Neg(hn::Mul(ats, hn::Sub(one, x))));
-    };
-    weights[0] = hn::Mul(ats, s);
-    weights[1] = inner(s);
-    weights[2] = inner(t);
-    weights[3] = hn::Mul(ats, t);
-  }
-  return below;
-}
 
 HWY_NOINLINE void fold_each(Border border, std::int64_t length, std::int32_t* indices) {
   for (int i = 0; i < width; ++i)

@@ -113,6 +113,8 @@ Bytecode::Bytecode(const ir::Function& function, bool along_rows)
 
   for (const int output : function.outputs) {
     const int source = register_of[output];
+    if (is_straight)
+      lines.push_back({register_of[function.code[output].a], register_of[function.code[output].c]});
     const bool is_uniform = scopes[output] != Scope::pixel;
     outputs.push_back(is_uniform ? take_register() : source);
     // A uniform result is spread over a row, by an `input` step, which copies.
@@ -125,11 +127,13 @@ Bytecode::Bytecode(const ir::Function& function, bool along_rows)
 
 Interpreter::Interpreter(const Bytecode& bytecode, Arena& arena)
     : bytecode_(bytecode), registers_(arena.take<Register>(bytecode.registers)) {
+  // The lines of straight bytecode are computed for a row in each value.
+  const int uniform_mask = bytecode.is_straight ? -1 : 0;
   for (int index = 0; index < bytecode.registers; ++index) {
     if (index < Bytecode::first_uniform) {
       registers_[index] = {};
     } else if (index < bytecode.first_row) {
-      registers_[index] = {arena.take<float>(max_vector), 0};
+      registers_[index] = {arena.take<float>(max_vector), uniform_mask};
     } else {
       registers_[index] = {take_row(arena)};
     }
@@ -137,7 +141,8 @@ Interpreter::Interpreter(const Bytecode& bytecode, Arena& arena)
   for (int axis = 0; axis < 3; ++axis) {
     if (bytecode.uses_position[axis]) positions_[axis] = take_row<std::int32_t>(arena);
     registers_[Bytecode::first_position + axis].values = reinterpret_cast<float*>(positions_[axis]);
-    if (bytecode.along_rows && axis > 0) registers_[Bytecode::first_position + axis].mask = 0;
+    if (bytecode.along_rows && axis > 0)
+      registers_[Bytecode::first_position + axis].mask = uniform_mask;
   }
 }
 
@@ -147,6 +152,7 @@ void Interpreter::select(const plan::Pass& pass, const plan::Binding* binding, s
   binding_ = binding;
   image_ = image;
   channel_plane_ = channel_plane;
+  lines_.reset();
   for (const Bytecode::Step& step : bytecode_.uniform_steps) {
     if (step.op != Op::constant && step.op != Op::parameter) continue;
     std::uint32_t word = step.immediate;
@@ -161,23 +167,29 @@ void Interpreter::select(const plan::Pass& pass, const plan::Binding* binding, s
 }
 
 Channels Interpreter::run(const Channels& inputs, const plan::Int3& start, int count) {
+  if (bytecode_.is_straight) {
+    for (int output = 0; output < std::ssize(bytecode_.outputs); ++output) {
+      const Line line = line_at(start, output);
+      draw_line(line.slope, line.offset, static_cast<std::int32_t>(start[0]),
+                registers_[bytecode_.outputs[output]].values, count);
+    }
+    return outputs();
+  }
   for (int axis = 0; axis < 3; ++axis) {
-    if (positions_[axis] == nullptr || (axis == 0 && bytecode_.is_straight)) continue;
+    if (positions_[axis] == nullptr) continue;
     count_from(static_cast<std::int32_t>(start[axis]), axis == 0 ? 1 : 0, positions_[axis],
                bytecode_.along_rows && axis > 0 ? max_vector : count);
   }
-  if (bytecode_.is_straight) return run_straight(start[0], count);
   return run_at(inputs, {positions_[0], positions_[1], positions_[2]}, count);
 }
 
-Channels Interpreter::run_straight(std::int64_t x, int count) {
+void Interpreter::find_lines(std::int64_t y, std::int64_t z) {
+  if (positions_[1] != nullptr)
+    count_from(static_cast<std::int32_t>(y), 1, positions_[1], max_vector);
+  if (positions_[2] != nullptr)
+    count_from(static_cast<std::int32_t>(z), 0, positions_[2], max_vector);
   execute(bytecode_.run_steps, registers_, max_vector);
-  for (const Bytecode::Step& step : bytecode_.pixel_steps) {
-    if (step.op != Op::fma) continue;
-    draw_line(*registers_[step.operands[0]].values, *registers_[step.operands[2]].values,
-              static_cast<std::int32_t>(x), registers_[step.result].values, count);
-  }
-  return outputs();
+  lines_ = {y, z};
 }
 
 Channels Interpreter::run_at(const Channels& inputs, const Positions& positions, int count) {

@@ -4,6 +4,8 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "cpu/simd/runs.h"
@@ -42,6 +44,8 @@ struct Bytecode {
   bool reads_images;
   /// Whether each output is `slope * x + offset` along a row, and `pixel_steps` compute no more.
   bool is_straight = false;
+  /// The registers of each output's slope and offset then.
+  std::vector<std::array<int, 2>> lines;
   int first_row = first_uniform;
   int registers = first_uniform;
 };
@@ -50,6 +54,12 @@ struct Bytecode {
 struct Register {
   float* values = nullptr;
   int mask = -1;
+};
+
+/// The value at `x` is `fma(slope, x, offset)`.
+struct Line {
+  float slope = 0;
+  float offset = 0;
 };
 
 /// One thread's registers for some bytecode.
@@ -69,15 +79,25 @@ class Interpreter {
   Channels run(const Channels& inputs, const plan::Int3& start, int count);
   /// The same for scattered pixels.
   Channels run_at(const Channels& inputs, const Positions& positions, int count);
+  /// With `Bytecode::is_straight`: an output along the row of `start`.
+  Line line_at(const plan::Int3& start, int output) {
+    const auto row = static_cast<int>(start[1] & (max_vector - 1));
+    if (lines_ != std::pair{start[1] - row, start[2]}) find_lines(start[1] - row, start[2]);
+    const auto [slope, offset] = bytecode_.lines[output];
+    return {registers_[slope].values[row], registers_[offset].values[row]};
+  }
 
  private:
-  Channels run_straight(std::int64_t x, int count);
+  /// Computes those of `max_vector` rows at once.
+  void find_lines(std::int64_t y, std::int64_t z);
   void read_texels(const Bytecode::Step& step, int count) const;
   Channels outputs() const;
 
   const Bytecode& bytecode_;
   Register* registers_;
   std::array<std::int32_t*, 3> positions_{};
+  /// The y and z of the first row whose lines the registers hold.
+  std::optional<std::pair<std::int64_t, std::int64_t>> lines_;
   /// What `select` was given.
   const plan::Pass* pass_ = nullptr;
   const plan::Binding* binding_ = nullptr;

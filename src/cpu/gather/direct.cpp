@@ -1,5 +1,6 @@
-// The fast path for gathers whose results need no rows of f32: nearest texels move as bytes, and
-// 8-bit texels are blended as integers. Both textures are packed, or both are planar.
+// The fast path for gathers without ops, between textures that are both packed or both planar.
+// Nearest texels move as bytes, and 8-bit texels are blended as integers. The rows of an affine map
+// are cut at the edges of the source beforehand.
 
 #include <algorithm>
 #include <cstring>
@@ -7,6 +8,8 @@
 #include "cpu/gather/bilinear8.h"
 #include "cpu/gather/coordinates.h"
 #include "cpu/gather/edge_queue.h"
+#include "cpu/gather/patches.h"
+#include "cpu/gather/row_parts.h"
 #include "cpu/methods.h"
 
 namespace texloom::cpu {
@@ -27,6 +30,8 @@ void move_texels(const std::byte* base, const std::int32_t* offsets, Lookahead a
   for (; i < count; ++i, pixels += bytes) std::memcpy(pixels, base + offsets[i], bytes);
 }
 
+bool is_nearest_move(const plan::Pass& pass) { return pass.copies_bits && pass.ops_are_identity(); }
+
 class PixelWorker {
  public:
   /// A plane holds `channels` of the pixel's channels.
@@ -38,6 +43,7 @@ class PixelWorker {
         channels_(channels),
         bytes_(channels * size_of(pass_.source.type)),
         has_small_coordinates_(has_small_coordinates),
+        takes_bytes_(is_byte_gather(pass_) || is_nearest_move(pass_)),
         coordinates_(map, &binding, arena),
         edges_(code, binding, arena),
         writer_(code, binding, arena),
@@ -48,26 +54,87 @@ class PixelWorker {
     edges_.select(image, channel_plane);
     writer_.select(image, channel_plane);
     source_ = source_pixels(pass_, binding_, gather_.layered ? 0 : image, channel_plane);
-    const TapRule rule = TapRule::of(gather_);
+    const TapRule& rule = edges_.sampler().rule();
     grid_ = find_grid(pass_, binding_, image, rule,
-                      rule.taps == 1 ? 0 : byte_reach(channels_) - channels_);
+                      takes_bytes_ && rule.taps > 1 ? byte_reach(channels_) - channels_ : 0);
+    patches_ = grid_ && pass_.source.type == pass_.target.type
+                   ? find_patch_sampler(*grid_, pass_.source.type, channels_)
+                   : nullptr;
   }
 
   void run(const Tile& tile) {
-    for_each_run(tile, writer_, [&](const plan::Int3& target, const plan::Int3& result, int count) {
-      const Channels coordinates = coordinates_.read(result, count);
-      if (grid_) return sample(coordinates, target, count);
-      queue_edges(coordinates, target, 0, count);
-    });
+    const bool cuts_rows = grid_ && has_small_coordinates_ && coordinates_.has_straight_runs();
+    for_each_row(tile, writer_,
+                 [&](const plan::Int3& target, const plan::Int3& result, std::int64_t count) {
+                   const Row row{target, result};
+                   if (cuts_rows && result[0] + count <= 1 << 24)
+                     return sample_parts(row, static_cast<int>(count));
+                   sample_runs(row, {0, static_cast<int>(count)});
+                 });
     edges_.flush();
   }
 
  private:
-  void sample(const Channels& coordinates, const plan::Int3& start, int count) {
+  /// Where a row starts.
+  struct Row {
+    plan::Int3 target;
+    plan::Int3 result;
+  };
+
+  void sample_parts(const Row& row, int count) {
+    const std::array<Line, 2> lines = coordinates_.lines_at(row.result);
+    const auto [reads, inside] =
+        cut_row(grid_->bounds(), lines, static_cast<int>(row.result[0]), count);
+    fill(row.target, {0, reads.begin});
+    sample_runs(row, {reads.begin, inside.begin});
+    if (!sample_patches(row, lines, inside)) sample_runs(row, inside);
+    sample_runs(row, {inside.end, reads.end});
+    fill(row.target, {reads.end, count});
+  }
+
+  bool sample_patches(const Row& row, const std::array<Line, 2>& lines, RowRange range) const {
+    if (patches_ == nullptr) return false;
+    const StraightRun run{lines, static_cast<int>(row.result[0]) + range.begin,
+                          range.end - range.begin,
+                          coordinates_.slopes().lookahead(source_.strides, row.target[1])};
+    const Pixels& target = edges_.target();
+    std::byte* const pixels = target.at(along_x(row.target, range.begin));
+    for (int channel = 0; channel < pass_.source.channels; channel += channels_) {
+      if (!patches_(*grid_, run, source_.data + channel * source_.channel,
+                    pixels + channel * target.channel))
+        return false;
+    }
+    return true;
+  }
+
+  void fill(const plan::Int3& start, RowRange range) {
+    for (int i = range.begin; i < range.end; i += max_run)
+      writer_.write(edges_.sampler().fills(), along_x(start, i), run_length(range.end - i));
+  }
+
+  void sample_runs(const Row& row, RowRange range) {
+    for (int i = range.begin; i < range.end; i += max_run) {
+      const int count = run_length(range.end - i);
+      const plan::Int3 start = along_x(row.target, i);
+      const Channels coordinates = coordinates_.read(along_x(row.result, i), count);
+      if (count < max_vector) {
+        queue_edges(coordinates, start, 0, count);
+      } else if (grid_ && takes_bytes_) {
+        sample_bytes(coordinates, start, count);
+      } else {
+        const auto ahead = coordinates_.slopes().span_lookahead(source_.strides, start[1]);
+        writer_.write(
+            edges_.sampler().sample(coordinates, count, ahead, coordinates_.has_straight_runs()),
+            start, count);
+      }
+    }
+  }
+
+  void sample_bytes(const Channels& coordinates, const plan::Int3& start, int count) {
     Bounds bounds = grid_->bounds();
     bounds.has_straight_runs = coordinates_.has_straight_runs();
     EdgeSplit split = split_edges(bounds, coordinates, folded_, count);
-    if (split.fills.size() == count) return writer_.write(edges_.fills(), start, count);
+    if (split.fills.size() == count) return fill(start, {0, count});
     if (!has_small_coordinates_) {
       find_spans(*grid_, split.coordinates, taps_.offsets.data(), nullptr, split.misses, count);
     } else {
@@ -80,7 +147,7 @@ class PixelWorker {
                   target.at(start) + channel * target.channel, count);
     }
     split.fills.for_each_range([&](int first, int length) {
-      writer_.write(edges_.fills(), along_x(start, first), length);
+      fill(start, {first, first + length});
     });
     split.misses.for_each_range(
         [&](int first, int length) { queue_edges(coordinates, start, first, length); });
@@ -109,18 +176,21 @@ class PixelWorker {
   int channels_;
   int bytes_;
   bool has_small_coordinates_;
+  /// Whether `write_plane` serves the pass.
+  bool takes_bytes_;
   CoordinateReader coordinates_;
   EdgeQueue edges_;
   RowWriter writer_;
   MutableChannels folded_;
   Pixels source_;
   std::optional<SpanGrid> grid_;
+  PatchSampler patches_ = nullptr;
   ByteTaps taps_{};
 };
 
-class ByteGather final : public Runner {
+class DirectGather final : public Runner {
  public:
-  ByteGather(const plan::Pass& pass, int channels)
+  DirectGather(const plan::Pass& pass, int channels)
       : pass_(pass), channels_(channels), code_(pass, Shortcut::tap_sums), map_(pass) {}
 
   bool run(const plan::Binding& binding) const override {
@@ -144,7 +214,7 @@ class ByteGather final : public Runner {
 
 std::unique_ptr<Runner> if_stored_alike(const plan::Pass& pass) {
   const int channels = shared_channels_in_plane(pass);
-  return channels == 0 ? nullptr : std::make_unique<ByteGather>(pass, channels);
+  return channels == 0 ? nullptr : std::make_unique<DirectGather>(pass, channels);
 }
 
 }  // namespace
@@ -154,7 +224,15 @@ std::unique_ptr<Runner> gather_bytes(const plan::Pass& pass) {
 }
 
 std::unique_ptr<Runner> gather_bytes_nearest(const plan::Pass& pass) {
-  return pass.copies_bits && pass.ops_are_identity() ? if_stored_alike(pass) : nullptr;
+  return is_nearest_move(pass) ? if_stored_alike(pass) : nullptr;
+}
+
+std::unique_ptr<Runner> gather_straight_rows(const plan::Pass& pass) {
+  const auto& gather = std::get<plan::Gather>(pass.taps);
+  return has_small_coordinates(pass) && pass.ops_are_identity() && may_sum_taps(pass) &&
+                 !gather.ignore && !gather.samples && Bytecode(gather.coordinates, true).is_straight
+             ? if_stored_alike(pass)
+             : nullptr;
 }
 
 }  // namespace texloom::cpu
