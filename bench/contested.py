@@ -106,7 +106,7 @@ def decode_nv12(gpu: bool) -> Workload:
         noise((batch(gpu), HEIGHT * 3 // 2, WIDTH)),
         {"format": "nv12", "matrix": "bt601"},
         peers=Case().peers((WIDTH, HEIGHT), {"cvcuda": cv_cuda.decode_nv12} if gpu else on_cpu),
-        target=_AHEAD,
+        target=Target(speedup=1.1, copy_share=0.8) if gpu else _AHEAD,
     )
 
 
@@ -122,7 +122,7 @@ def sample_features(gpu: bool) -> Workload:
         return lambda x: torch.nn.functional.grid_sample(x, scaled, align_corners=False)
 
     return Workload(
-        tx.Pipeline().sample(),
+        tx.Pipeline().sample().layout("chw"),
         noise((batch(gpu), 32, side, side), "float32"),
         {"layout": "nchw"},
         points,

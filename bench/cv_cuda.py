@@ -20,13 +20,13 @@ def module() -> Any:
 
 
 def lent(array: Any, shape: Sequence[int] = (), offset: int = 0) -> Any:
-    """Lends a PyTorch tensor, or a part of it. The stream -1 spares a wait for the device."""
+    """Lends a packed tensor, or a part of it. The stream -1 spares a wait for the device."""
     size = array.element_size()
     interface = {
         "version": 3,
         "typestr": "|u1" if size == 1 else f"<{'f' if array.is_floating_point() else 'u'}{size}",
         "shape": tuple(shape or array.shape),
-        "strides": tuple(size * stride for stride in array.stride()),
+        "strides": (*(size * stride for stride in array.stride()[:-1]), size),
         "data": (array.data_ptr() + offset, False),
         "stream": -1,
     }

@@ -88,8 +88,9 @@ def undistort(
     targets: tuple[float | None, float | None] = (None, None),
     camera: tx.Camera = RADTAN,
     precision: Literal["exact", "fast"] = "exact",
+    copy_share: float | None = None,
 ) -> Workload:
-    """`targets` are the GPU's time and the CPU's speedup."""
+    """`targets` are the GPU's time and the CPU's speedup. `copy_share` is the GPU's too."""
     if gpu:
         peers = [_remapper("npp", npp.remap, camera), _remapper("cvcuda", cv_cuda.remap, camera)]
     else:
@@ -102,7 +103,7 @@ def undistort(
         frames(gpu, len(format) - 1),
         {"format": format},
         peers=peers + torch_peers(gpu, partial(_undistort_torch, camera=camera, gpu=gpu)),
-        target=Target(ms=targets[0], peer_ms=_NPP_MS[format])
+        target=Target(ms=targets[0], peer_ms=_NPP_MS[format], copy_share=copy_share)
         if gpu
         else Target(speedup=targets[1]),
     )
@@ -205,7 +206,7 @@ def frame_to_tensor_nv12(gpu: bool) -> Workload:
 
 
 ROWS = [
-    Row("undistort_gray8", partial(undistort, format="r8", targets=(0.11, 5))),
+    Row("undistort_gray8", partial(undistort, format="r8", targets=(0.11, 5), copy_share=0.8)),
     Row("undistort_rgb8", partial(undistort, format="rgb8", targets=(0.19, 3))),
     Row("undistort_rgba8", partial(undistort, format="rgba8", targets=(0.22, 2))),
     Row(

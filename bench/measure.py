@@ -127,11 +127,14 @@ def _time_texloom(work: Workload, machine: Machine, source: Any, result: Result)
     ours = _checked_part(work, output, machine.download)
     given = each_plane(lambda plane: _checked_part(work, plane, np.asarray), work.source)
     meaning = work.meaning | ({"layout": "nhwc"} if "matrix" in work.meaning else {})
+    points = work.points
+    if points is not None and meaning.get("layout", "").startswith("n"):
+        points, meaning["points_layout"] = _checked_part(work, points, np.asarray), "nhwc"
     reference.check(
         work.pipeline,
         _cropped(work, given),
         ours,
-        points=work.points,
+        points=points,
         pixels=_CHECKED_PIXELS,
         **meaning,
     )

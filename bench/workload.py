@@ -78,7 +78,7 @@ class Target:
             return self
         return Target(
             speedup=self.peer_ms and self.peer_ms / self.ms,
-            copy_share=self.copy_ms and self.copy_ms / self.ms,
+            copy_share=self.copy_ms / self.ms if self.copy_ms else self.copy_share,
         )
 
     def __str__(self) -> str:

@@ -274,6 +274,18 @@ void check_affine_maps(const Device& device) {
   }
 }
 
+/// The lanes after the last result lie left of the source.
+void check_rows_that_end_at_an_edge(const Device& device) {
+  for (const Format format : {"r8", "rg8", "r16"}) {
+    for (const int width : {81, 82, 83}) {
+      const Pipeline warp =
+          Pipeline().warp({{-1, 0, width - 0.75}, {-0.3, 1, 30}}, {.width = width, .height = 12});
+      for (const Pipeline& pipeline : {warp, warp.convert("float32")})
+        check_each_instruction_set({{describe(format, "nhwc", frame)}, pipeline}, device);
+    }
+  }
+}
+
 /// A tap of weight 0 spreads no NaN.
 void check_weightless_taps(const Device& device) {
   const Input holes{describe("r32float", "nhw", frame), noise_with({NAN, INFINITY}, 400)};
@@ -292,6 +304,8 @@ void check_weightless_taps(const Device& device) {
   }
   add_test(device, "FastPaths", "AffineMaps", [device] { check_affine_maps(device); });
   add_test(device, "FastPaths", "WeightlessTaps", [device] { check_weightless_taps(device); });
+  add_test(device, "FastPaths", "RowsThatEndAtAnEdge",
+           [device] { check_rows_that_end_at_an_edge(device); });
   add_test(device, "FastPaths", "Ties", [device] { check_ties(device); });
   add_test(device, "FastPaths", "WideStrides", [device] { check_wide_strides(device); });
 });

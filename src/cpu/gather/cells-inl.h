@@ -62,7 +62,9 @@ class WindowFinder {
     };
     const Ints corners = least(places, hn::Shuffle0123(places));
     const Ints windows = least(corners, hn::Shuffle2301(corners));
-    const Ints steps = hn::Sub(places, windows);
+    // A lane after the run may hold a negative x, which must not borrow from y.
+    const Ints steps =
+        hn::BitCast(di, hn::Sub(hn::BitCast(d16, places), hn::BitCast(d16, windows)));
     const Ints starts = addresses_(windows);
     const Ints excess = hn::BitCast(
         di, hn::SaturatedSub(hn::BitCast(d16, steps), hn::BitCast(d16, splat(last_step))));
