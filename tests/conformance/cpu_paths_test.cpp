@@ -143,6 +143,8 @@ std::vector<std::pair<std::string, PathCase>> path_cases() {
        {"packed rows", "rgb8", "nchw", resized(450, 60).convert("bgr").append(scaled)}},
       {"ShrinkToGrey", {"packed rows", "rgb8", "nhwc", resized(280, 17).convert("gray")}},
       {"ShrinkFloats", {"packed rows", "rgb32float", "nhwc", resized(120, 17)}},
+      {"ShrinkWide", {"packed rows", "r16", "nhw", resized(90, 17)}},
+      {"ShrinkWideCubic", {"packed rows", "rg16", "nhwc", resized(250, 30, Filter::cubic)}},
       {"ShrinkArea", {"bands", "rgba8", "nhwc", resized(90, 13, Filter::area)}},
       {"Letterbox", {"packed rows", "rgb8", "nhwc", start.letterbox({.width = 128, .height = 40})}},
       {"ShrinkYuv", decoded("nv12", resized(120, 17), "packed rows")},

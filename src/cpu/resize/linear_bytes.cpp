@@ -20,7 +20,7 @@ using ShortRows = std::span<const Weighted<std::int16_t>>;
 
 #if HWY_TARGET == HWY_SCALAR
 
-void filter_bytes(const ByteFilter&, const RowPair&, std::int64_t, std::int16_t*) {}
+void filter_bytes(const ByteFilter&, const RowPair&, std::int16_t*) {}
 void store_blended_bytes(ShortRows, std::byte*, int) {}
 void store_blended_planes(ShortRows, int, std::span<const PlaneStore>, Type, int) {}
 
@@ -35,15 +35,14 @@ HWY_INLINE SignedShorts blend_shorts(SignedShorts a, SignedShorts b, SignedShort
 }
 
 template <int block_results, int block_windows, int rows, bool is_coarse>
-void filter_bytes_as(const ByteFilter& filter, const RowPair& shared, std::int64_t ahead,
-                     std::int16_t* results) {
+void filter_bytes_as(const ByteFilter& filter, const RowPair& shared, std::int16_t* results) {
   constexpr int group = SampleFilter::group;
   constexpr int one = 1 << byte_fraction_bits;
   const RowPair pair = shared;
   const SignedShorts down = negated_share(pair.weights[1]);
   const Bytes first = hn::BitCast(d8, hn::Set(d16, one));
   const Bytes fall = hn::BitCast(d8, hn::Set(d16, one | (256 - one) << 8));
-  const std::array fetched = {moved(pair.rows[0], ahead), moved(pair.rows[1], ahead)};
+  const std::array fetched = {moved(pair.rows[0], pair.ahead), moved(pair.rows[1], pair.ahead)};
   const std::uint8_t* picks = filter.picks.data();
   const std::int16_t* shares = filter.shares.data();
   const std::int32_t* end = filter.windows.data() + filter.windows.size();
@@ -90,13 +89,12 @@ constexpr std::array byte_filters = {
     filter_bytes_as<8, 2, rows, is_coarse>, filter_bytes_as<6, 2, rows, is_coarse>,
     filter_bytes_as<8, 4, rows, is_coarse>};
 
-void filter_bytes(const ByteFilter& filter, const RowPair& pair, std::int64_t ahead,
-                  std::int16_t* results) {
+void filter_bytes(const ByteFilter& filter, const RowPair& pair, std::int16_t* results) {
   const auto& by_shape = pair.rows[1] == nullptr
                              ? filter.is_coarse ? byte_filters<1, true> : byte_filters<1, false>
                          : filter.is_coarse ? byte_filters<2, true>
                                             : byte_filters<2, false>;
-  by_shape[filter.block_windows / 2 * 2 + (filter.block_results == 6 ? 1 : 0)](filter, pair, ahead,
+  by_shape[filter.block_windows / 2 * 2 + (filter.block_results == 6 ? 1 : 0)](filter, pair,
                                                                                results);
 }
 
@@ -290,8 +288,8 @@ std::optional<ByteFilter> ByteFilter::plan(const plan::AxisTaps& axis, std::int6
   return std::nullopt;
 }
 
-void ByteFilter::run(const RowPair& rows, std::int64_t ahead, Value* results) const {
-  HWY_DYNAMIC_DISPATCH(filter_bytes)(*this, rows, ahead, results);
+void ByteFilter::run(const RowPair& rows, Value* results) const {
+  HWY_DYNAMIC_DISPATCH(filter_bytes)(*this, rows, results);
 }
 
 void ByteFilter::store(std::span<const Weighted<Value>> rows, Type /*type*/, std::byte* samples,

@@ -26,7 +26,7 @@ struct ByteFilter {
                                         std::int64_t count, Type type, int channels);
 
   /// As `SampleFilter::run`.
-  void run(const RowPair& rows, std::int64_t ahead, Value* results) const;
+  void run(const RowPair& rows, Value* results) const;
   static bool has_pairs() { return true; }
   /// Blends one or two rows of results, and stores exactly `count` of them as uint8.
   static void store(std::span<const Weighted<Value>> rows, Type type, std::byte* samples,

@@ -10,6 +10,7 @@
 #include "cpu/pixels/decoded_bytes.h"
 #include "cpu/resize/linear_bytes.h"
 #include "cpu/resize/sample_filter.h"
+#include "cpu/resize/window_filter.h"
 #include "cpu/runtime/tiles.h"
 
 namespace texloom::cpu {
@@ -138,8 +139,9 @@ class PackedWorker {
       FilteredRow& row = cache_[plane][0];
       row.y = -1;
       filter_->run({{source_row(plane, first, z, 0), source_row(plane, first + 1, z, 1)},
-                    {weight_of(first), weight_of(first + 1)}},
-                   (next_first - first) * source_.strides[1], row.values);
+                    {weight_of(first), weight_of(first + 1)},
+                    (next_first - first) * source_.strides[1]},
+                   row.values);
       weighted_[0] = {row.values, 1};
       return {weighted_.data(), 1};
     }
@@ -150,7 +152,7 @@ class PackedWorker {
       if (row.y != y || row.z != z) {
         row = {row.values, y, z};
         const std::int64_t next = y + 1 < end ? y + 1 : std::max(end, next_first);
-        filter_->run({{source_row(plane, y, z, 0)}, {}}, (next - y) * source_.strides[1],
+        filter_->run({{source_row(plane, y, z, 0)}, {}, (next - y) * source_.strides[1]},
                      row.values);
       }
       weighted_[used++] = {row.values, weight_of(y)};
@@ -284,8 +286,10 @@ std::unique_ptr<Runner> resize_packed_rows(const plan::Pass& pass) {
   const std::optional<DecodedRows> decoded =
       DecodedRows::find(pass, source.origin[0], source.size[0]);
   if (!decoded && (taps.nearest || pass.decode)) return nullptr;
-  if (pass.source.type != Type::uint8) return PackedRows<SampleFilter>::make(pass, decoded);
-  return pass.tap_type == Type::uint8 ? PackedRows<ByteFilter>::make(pass, decoded) : nullptr;
+  if (pass.source.type == Type::uint8)
+    return pass.tap_type == Type::uint8 ? PackedRows<ByteFilter>::make(pass, decoded) : nullptr;
+  std::unique_ptr<Runner> by_windows = PackedRows<WindowFilter>::make(pass, decoded);
+  return by_windows ? std::move(by_windows) : PackedRows<SampleFilter>::make(pass, decoded);
 }
 
 }  // namespace texloom::cpu

@@ -18,7 +18,7 @@ namespace {
 #if HWY_TARGET == HWY_SCALAR
 
 void store_sums(std::span<const WeightedRow>, Type, std::byte*, int) {}
-void filter_samples(const SampleFilter&, const RowPair&, std::int64_t, float*) {}
+void filter_samples(const SampleFilter&, const RowPair&, float*) {}
 
 #else
 
@@ -34,8 +34,7 @@ HWY_INLINE Floats add_sample(Floats sum, Ints samples, Floats weight) {
 
 /// `known_taps` is 0 where the filter's own number serves.
 template <Type type, int block_results, int known_taps, int rows>
-void filter_as(const SampleFilter& filter, const RowPair& shared, std::int64_t ahead,
-               float* results) {
+void filter_as(const SampleFilter& filter, const RowPair& shared, float* results) {
   const RowPair pair = shared;
   const int taps = known_taps == 0 ? filter.taps : known_taps;
   const std::int64_t pixel_bytes = filter.pixel_bytes;
@@ -46,8 +45,8 @@ void filter_as(const SampleFilter& filter, const RowPair& shared, std::int64_t a
        windows += SampleFilter::group, weights += std::ptrdiff_t{max_vector} * taps) {
 #pragma GCC unroll 2
     for (int row = 0; row < rows; ++row) {
-      fetch(pair.rows[row], windows[0] + ahead);
-      if (rows == 2) fetch(pair.rows[row], windows[2] + ahead);
+      fetch(pair.rows[row], windows[0] + pair.ahead);
+      if (rows == 2) fetch(pair.rows[row], windows[2] + pair.ahead);
     }
 #pragma GCC unroll 4
     for (int lane = 0; lane < max_vector; lane += width) {
@@ -73,19 +72,17 @@ void filter_as(const SampleFilter& filter, const RowPair& shared, std::int64_t a
 }
 
 template <Type type, int block_results>
-void filter_in_blocks(const SampleFilter& filter, const RowPair& pair, std::int64_t ahead,
-                      float* results) {
+void filter_in_blocks(const SampleFilter& filter, const RowPair& pair, float* results) {
   (pair.rows[1] != nullptr ? filter_as<type, block_results, 2, 2>
    : filter.taps == 2      ? filter_as<type, block_results, 2, 1>
-                           : filter_as<type, block_results, 0, 1>)(filter, pair, ahead, results);
+                           : filter_as<type, block_results, 0, 1>)(filter, pair, results);
 }
 
-void filter_samples(const SampleFilter& filter, const RowPair& pair, std::int64_t ahead,
-                    float* results) {
+void filter_samples(const SampleFilter& filter, const RowPair& pair, float* results) {
   static constexpr std::array by_size_and_block = {
       filter_in_blocks<Type::uint16, 3>, filter_in_blocks<Type::uint16, 4>,
       filter_in_blocks<Type::float32, 3>, filter_in_blocks<Type::float32, 4>};
-  by_size_and_block[size_of(filter.type) + filter.block_results - 5](filter, pair, ahead, results);
+  by_size_and_block[size_of(filter.type) + filter.block_results - 5](filter, pair, results);
 }
 
 template <int vectors>
@@ -146,7 +143,6 @@ HWY_EXPORT(filter_samples);
 namespace {
 
 constexpr int window_bytes = 16;
-constexpr int max_taps = 4;
 
 /// Returns whether every block fits its window.
 bool plan_blocks(SampleFilter& filter, const plan::AxisTaps& axis, std::int64_t first,
@@ -199,8 +195,8 @@ std::optional<SampleFilter> SampleFilter::plan(const plan::AxisTaps& axis, std::
   return std::nullopt;
 }
 
-void SampleFilter::run(const RowPair& rows, std::int64_t ahead, Value* results) const {
-  HWY_DYNAMIC_DISPATCH(filter_samples)(*this, rows, ahead, results);
+void SampleFilter::run(const RowPair& rows, Value* results) const {
+  HWY_DYNAMIC_DISPATCH(filter_samples)(*this, rows, results);
 }
 
 void SampleFilter::store(std::span<const Weighted<Value>> rows, Type type, std::byte* samples,

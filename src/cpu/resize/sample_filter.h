@@ -19,6 +19,8 @@ namespace texloom::cpu {
 struct RowPair {
   std::array<const std::byte*, 2> rows;
   std::array<float, 2> weights;
+  /// The bytes from these to the rows that will be read next.
+  std::int64_t ahead;
 };
 
 /// A block is three or four results whose first taps lie in one window of 16 bytes. The same
@@ -26,6 +28,7 @@ struct RowPair {
 struct SampleFilter {
   using Value = float;
   static constexpr int max_rows = 8;
+  static constexpr int max_taps = 4;
   /// Blocks are stored in groups that fill the widest vector.
   static constexpr int group = 4;
 
@@ -34,9 +37,9 @@ struct SampleFilter {
   static std::optional<SampleFilter> plan(const plan::AxisTaps& axis, std::int64_t first,
                                           std::int64_t count, Type type, int channels);
 
-  /// Reads `reach` bytes of each row, and writes whole groups of results. It asks for the bytes
-  /// that lie `ahead` of those it reads. Two rows, which share the tables, need `has_pairs`.
-  void run(const RowPair& rows, std::int64_t ahead, Value* results) const;
+  /// Reads `reach` bytes of each row, and writes whole groups of results. Two rows, which share
+  /// the tables, need `has_pairs`.
+  void run(const RowPair& rows, Value* results) const;
   bool has_pairs() const { return taps == 2; }
   /// Stores the sum of rows of results as exactly `count` samples.
   static void store(std::span<const Weighted<Value>> rows, Type type, std::byte* samples,
