@@ -100,12 +100,14 @@ def decode_nv12(gpu: bool) -> Workload:
 
         return cases.opencv("cvtColor", cv2.COLOR_YUV2RGB_NV12)(sources, targets)
 
-    on_cpu = {"ipp": ipp.decode_nv12, "libyuv": libyuv.decode_nv12, "opencv": in_opencv}
+    ways: dict[str, Callable[[Any, Any], Run]] = {"cvcuda": cv_cuda.decode_nv12}
+    if not gpu:
+        ways = {"ipp": ipp.decode_nv12, "libyuv": libyuv.decode_nv12, "opencv": in_opencv}
     return Workload(
         tx.Pipeline().convert("rgb8"),
         noise((batch(gpu), HEIGHT * 3 // 2, WIDTH)),
         {"format": "nv12", "matrix": "bt601"},
-        peers=Case().peers((WIDTH, HEIGHT), {"cvcuda": cv_cuda.decode_nv12} if gpu else on_cpu),
+        peers=Case().peers((WIDTH, HEIGHT), ways),
         target=Target(speedup=1.1, copy_share=0.8) if gpu else _AHEAD,
     )
 

@@ -45,7 +45,7 @@ def _aligned(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
     pitch = -(-shape[-1] * np.dtype(dtype).itemsize // _ALIGNMENT) * _ALIGNMENT
     memory = np.zeros(int(np.prod(shape[:-1])) * pitch + _ALIGNMENT, np.uint8)
     rows = memory[-memory.ctypes.data % _ALIGNMENT :][: len(memory) - _ALIGNMENT]
-    return rows.reshape(*shape[:-1], pitch).view(dtype)[..., : shape[-1]]
+    return np.asarray(rows.reshape(*shape[:-1], pitch).view(dtype)[..., : shape[-1]])
 
 
 def _buffer(picture: np.ndarray) -> Any:
@@ -63,7 +63,8 @@ def resize(sources: Any, targets: Any, filter: str, antialias: bool = False) -> 
     formats, options, length = (_Format(), _Format()), _Options(), ctypes.c_size_t()
     for format, batch in zip(formats, (sources, targets), strict=True):
         zimg.zimg_image_format_default(byref(format), _VERSION)
-        format.height, format.width, format.type = *batch.shape[1:3], _TYPES[batch.dtype.name]
+        format.height, format.width = batch.shape[1:3]
+        format.type = _TYPES[batch.dtype.name]
     zimg.zimg_graph_builder_params_default(byref(options), _VERSION)
     options.luma, options.processor = _Filter(_VERSION, *_FILTERS[filter]), _WIDEST_VECTORS
     graph = c_void_p(zimg.zimg_filter_graph_build(*map(byref, (*formats, options))))
