@@ -111,11 +111,12 @@ def test_histograms_widen_their_counts(rng, side):
     assert method_of("uint8", (side, side), "cpu") == "histograms"
 
 
-# The last side that a method serves on a GPU, and the method that takes over.
+# The last side that a method serves on a GPU, and the method that takes over. At 256, counts widen.
 GPU_CROSSOVERS = [
-    ("uint16", 11, "network", "bit planes"),
+    ("float32", 12, "network", "bit planes"),
     ("uint8", 21, "bit planes", "histograms"),
-    ("uint8", 255, "histograms", "ranks"),
+    ("uint8", 255, "histograms", "histograms"),
+    ("uint8", 512, "histograms", "ranks"),
     ("float32", 35, "bit planes", "ranks"),
 ]
 

@@ -12,7 +12,8 @@ Yuv written_yuv(const plan::Pass& pass) { return pass.target.texture.format.yuv.
 
 /// Each thread takes so many pixels of a block's rows.
 void cover_blocks(KernelSpec& spec, const Task& task, int columns) {
-  const YuvStorage& storage = storage_of(written_yuv(task.pass));
+  const Yuv yuv = written_yuv(task.pass);
+  const YuvStorage& storage = storage_of(yuv);
   const plan::Int3 size = largest_target(task.pass);
   cover(spec, task, {ceil_div(size[0], columns), size[1] >> storage.shifts[1], 1}, {});
   spec.define("TARGET_BITS", storage.bits);

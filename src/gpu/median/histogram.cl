@@ -1,21 +1,25 @@
 // Large windows of 8-bit keys. Each thread slides a window down a column of one channel. It keeps
 // the window's histogram in shared memory, and how many keys lie below the last median.
 //
-// A word of a histogram holds the counts of two keys. The words of all threads are interleaved, so
-// that each thread keeps to one bank.
+// A word of a histogram holds counts of COUNT_SIZE bytes. The words of all threads are interleaved,
+// so that each thread keeps to one bank.
 
 #include "median/keys.cl"
 
-#define HISTOGRAM_WORDS 128
+#define WORD_COUNTS (4 / COUNT_SIZE)
+#define HISTOGRAM_WORDS (256 / WORD_COUNTS)
 #define FACE_WIDTH (THREADS + WINDOW_X - 1)
 #define FACE_KEYS (FACE_WIDTH * WINDOW_Z)
 #define THREAD_KEYS ((FACE_KEYS + THREADS - 1) / THREADS)
 
 // A key as its word's offset above what it adds to that word. Tallies sort as their keys do.
-INLINE uint tally_of(uint key) { return (key >> 1) * (4 * THREADS) << 17 | 1u << 16 * (key & 1); }
+INLINE uint tally_of(uint key) {
+  return key / WORD_COUNTS * (4 * THREADS) << 17 | 1u << 16 * (key % WORD_COUNTS);
+}
 
 INLINE int count_of(const SHARED int* histogram, uint key) {
-  return (int)bits_in_word((uint)histogram[(key >> 1) * THREADS] >> 16 * (key & 1), 0, 2);
+  return (int)bits_in_word((uint)histogram[key / WORD_COUNTS * THREADS] >> 16 * (key % WORD_COUNTS),
+                           0, COUNT_SIZE);
 }
 
 // Adds `sign` times one face of a window to its histogram, and returns its keys below `pivot`.

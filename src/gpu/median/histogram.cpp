@@ -15,7 +15,7 @@ namespace {
 /// their registers, and sliding ranks for a wide one.
 bool suits_histograms(const plan::Int3& window) {
   const std::int64_t face = window[0] * window[2];
-  return face <= 256 && face * window[1] <= std::numeric_limits<std::uint16_t>::max() &&
+  return face <= std::clamp<std::int64_t>(window[1], 256, 512) &&
          (face * (window[1] - 15) >= 150 || face * window[1] > 2500);
 }
 
@@ -30,7 +30,6 @@ std::int64_t histogram_rows(const MedianTask& task, std::int64_t columns, std::i
 }  // namespace
 
 KernelSpecs median_histogram(const Task& any) {
-  constexpr int histogram_bytes = 512;
   constexpr int batch = 32;
   const MedianTask task(any);
   const plan::Int3& window = task.window;
@@ -40,11 +39,13 @@ KernelSpecs median_histogram(const Task& any) {
   if (!task.stencil.footprint.empty() || !suits_histograms(window)) return {};
 
   KernelSpec spec = task.spec(median::Method::histogram);
+  const int count_size = task.rules.samples <= std::numeric_limits<std::uint16_t>::max() ? 2 : 4;
   const auto shared_bytes = [&](std::int64_t threads) {
     const std::int64_t face_keys = (threads + window[0] - 1) * window[2];
-    return histogram_bytes * threads + 4 * (4 * face_keys + batch);
+    return threads * 256 * count_size + 4 * (4 * face_keys + batch);
   };
-  spec.threads = shared_bytes(64) <= task.limits.shared_bytes ? 64 : 32;
+  // A tally has 15 bits for an offset in the histograms.
+  spec.threads = count_size == 2 && shared_bytes(64) <= task.limits.shared_bytes ? 64 : 32;
   const std::int64_t bytes = shared_bytes(spec.threads);
   if (bytes > task.limits.shared_bytes || spec.threads > task.limits.max_threads) return {};
 
@@ -54,6 +55,7 @@ KernelSpecs median_histogram(const Task& any) {
       task, across * size[2] * task.pass.images() * task.pass.channel_planes, size[1]);
   spec.tiles = {across, ceil_div(size[1], rows), size[2]};
   spec.shared_bytes = static_cast<int>(bytes);
+  spec.define("COUNT_SIZE", count_size);
   spec.define("BATCH", batch);
   spec.number("tile_height", rows);
   return {spec};

@@ -68,13 +68,15 @@ std::string network_macro(const median::Network& network) {
 }  // namespace
 
 KernelSpecs median_network(const Task& any) {
-  // Beyond these a network outgrows the registers, and bit planes are faster.
-  constexpr int most_samples = 128;
-  constexpr int most_carried = 180;
+  const MedianTask task(any);
+  const int unit = unit_bytes(task);
+  // Beyond these a network outgrows the registers, and bit planes are faster. With full registers
+  // it stays ahead while it spills a few.
+  const int most_samples = unit == 4 ? 144 : 128;
+  const int most_carried = unit == 4 ? 270 : 180;
   constexpr int most_comparisons = 600;
   // A larger minimum shares more by taking its axes in turn.
   constexpr int most_extreme_samples = 49;
-  const MedianTask task(any);
   const auto [width, height, depth] = task.window;
   if (!task.rules.ignored.empty() || !task.stencil.footprint.empty() ||
       task.rules.samples > (task.stencil.is_separable() ? most_extreme_samples : most_samples)) {
@@ -86,7 +88,6 @@ KernelSpecs median_network(const Task& any) {
   const int comparisons = network.step.comparisons() / network.run;
   if (std::ssize(network.step.state) > most_carried || comparisons > most_comparisons) return {};
 
-  const int unit = unit_bytes(task);
   const NetworkTraffic traffic(task, unit);
   const int step = traffic.step;
   KernelSpec spec = task.spec(median::Method::network);
