@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,11 +26,14 @@ def _convert_cupy(source: Any) -> Run:
     return lambda: kernel(source, out)
 
 
-def _convert_opencv(source: np.ndarray) -> Run:
+def _convert_opencv(source: np.ndarray, weighs: bool = False) -> Run:
+    """Which function is the quicker depends on the processor and the version."""
     import cv2
 
-    out = np.empty(source.shape[1:], np.float16)
-    return lambda: cv2.subtract(source[0], (128.0,) * 4, out, dtype=cv2.CV_16F)
+    out, frame = np.empty(source.shape[1:], np.float16), source[0]
+    if weighs:
+        return lambda: cv2.addWeighted(frame, 1, frame, 0, -128, out, cv2.CV_16F)
+    return lambda: cv2.subtract(frame, (128.0,) * 4, out, dtype=cv2.CV_16F)
 
 
 def _convert_numpy(source: np.ndarray) -> Run:
@@ -41,7 +45,11 @@ def convert(gpu: bool) -> Workload:
     own = (
         [Peer("cupy", _convert_cupy)]
         if gpu
-        else [Peer("opencv", _convert_opencv), Peer("numpy", _convert_numpy)]
+        else [
+            Peer("opencv", _convert_opencv),
+            Peer("opencv", partial(_convert_opencv, weighs=True), "addWeighted"),
+            Peer("numpy", _convert_numpy),
+        ]
     )
     return Workload(
         tx.Pipeline().normalize(mean=128).convert("rgba16float"),

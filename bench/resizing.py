@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import cases
+import ipp
 import numpy as np
 from pixels import AT_COPY_SPEED
 from workload import Peer, Row, Run, Target, Workload, batch, frames, noise, torch_peers
@@ -63,11 +64,22 @@ def _upsample_opencv(source: np.ndarray, layout: str) -> Run:
     return run
 
 
+def _upsample_ipp(source: np.ndarray) -> Run:
+    """Moves the bits of the planes as one tall 16-bit image."""
+    out = np.empty((*source.shape[:2], *(2 * side for side in source.shape[2:])), np.float16)
+    image, target = (
+        each.view(np.uint16).reshape(1, -1, each.shape[3], 1) for each in (source, out)
+    )
+    run = ipp.resize(image, target, "nearest")
+    return lambda: (run(), out)[1]
+
+
 def upsample(gpu: bool, layout: str) -> Workload:
     lengths = {"n": batch(gpu), "c": 256, "h": 80, "w": 80}
     peers = [Peer("cupy" if gpu else "numpy", partial(_upsample_broadcast, layout=layout))]
     if not gpu:
         peers.append(Peer("opencv", partial(_upsample_opencv, layout=layout)))
+        peers += [Peer("ipp", _upsample_ipp)] * (layout == "nchw")
     return Workload(
         tx.Pipeline().upsample(),
         noise(tuple(lengths[axis] for axis in layout), "float16"),
