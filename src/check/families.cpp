@@ -150,6 +150,10 @@ void add_resizes(Families& all) {
   add("resize/list", rgb, rgb.sized(100, 29), false, byte_resize, Twist::list);
   add("resize/any-size", rgb, rgb.sized(150, 29), false, byte_resize, Twist::any_size);
   add("resize/shrink-any-size", rgb, rgb.sized(23, 7), true, byte_resize, Twist::any_size);
+  const Source yuv(nv12());
+  all.push_back({"resize/yuv-to-planes", yuv.texture,
+                 start.resize({.width = 60, .height = 20}).layout("chw"),
+                 resized(yuv.values, rgb.sized(60, 20), false), byte_resize + 1});
 
   const auto add_like_pillow = [&](const char* name, const Extent& to, Twist twist = Twist::none) {
     const Answer rows = each_value(resized(rgb.values, rgb.sized(to.width, frame.height), true),
@@ -300,6 +304,9 @@ void add_medians(Families& all) {
   add("median/3-volume", Source("r32float", block), 3);
   add("median/5-floats", Source("r32float"), 5);
   add("median/6-words", Source("r16"), 6);
+  const Source floats("r32float");
+  all.push_back({"median/ignoring", floats.texture, Pipeline().median({.ignore = NAN}),
+                 windowed(floats.values, 3, median)});
   add("median/17-bytes", Source("r8", single), 17);
   add("median/17-words", Source("r16", single), 17);
   add("median/23-bytes", Source("r8", single), 23);

@@ -28,6 +28,7 @@ constexpr auto resize_methods = std::to_array<Method>({
     {"resize/strips.cl",             resize_strips},
     {"resize/vertical_first.cl",     resize_vertical_first},
     {"resize/horizontal_first.cl",   resize_horizontal_first},
+    {"resize/byte_blocks.cl",        resize_byte_blocks},
     {"resize/computed.cl",           resize_computed, general},
     {"resize/general.cl",            resize_general, general},
 });

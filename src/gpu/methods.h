@@ -35,6 +35,7 @@ KernelSpecs blocks_general(const Task& task);
 KernelSpecs blocks_runs(const Task& task);
 
 KernelSpecs resize_general(const Task& task);
+KernelSpecs resize_byte_blocks(const Task& task);
 KernelSpecs resize_computed(const Task& task);
 KernelSpecs upsample_channels(const Task& task);
 KernelSpecs upsample_pieces(const Task& task);

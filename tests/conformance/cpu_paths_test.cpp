@@ -39,40 +39,31 @@ Pipeline resized(int width, int height, Filter filter = Filter::linear) {
   return Pipeline().resize({.width = width, .height = height, .filter = filter});
 }
 
-std::vector<std::pair<std::string, PathCase>> path_cases() {
+using PathCases = std::vector<std::pair<std::string, PathCase>>;
+
+Pipeline scaled() { return Pipeline().normalize({.mean = {0.5, 0.4, 0.3}, .scale = 1 / 255.0}); }
+Pipeline part() { return Pipeline().crop({.width = 70, .height = 9, .x = 6, .y = 3}); }
+
+PathCase decoded(const char* format, const Pipeline& pipeline,
+                 const char* method = "direct decode") {
+  return {method, Yuv::parse(format, "bt601"), "nhwc", pipeline, even_frame};
+}
+
+PathCases point_and_gather_cases() {
   const Pipeline start;
-  const Pipeline scaled = start.normalize({.mean = {0.5, 0.4, 0.3}, .scale = 1 / 255.0});
-  const Pipeline shrink = start.resize({.width = 24, .height = 5, .antialias = true});
   const Yuv nv12 = Yuv::parse("nv12", "bt709");
-  const auto decoded = [](const char* format, const Pipeline& pipeline,
-                          const char* method = "direct decode") {
-    return PathCase{method, Yuv::parse(format, "bt601"), "nhwc", pipeline, even_frame};
-  };
   const auto encoded = [&](const char* format, const char* to) {
     return PathCase{"direct encode", format, "nhwc",
                     start.convert(to, {.matrix = Yuv::Matrix::bt601}), even_frame};
   };
-  const auto halved = [](Format format, Layout layout, const Pipeline& then = {}) {
-    return PathCase{"means of squares", format, layout, resized(151, 21).append(then), even_frame};
-  };
-  const auto quartered = [](Format format) {
-    return PathCase{"means of squares",
-                    format,
-                    "nhwc",
-                    resized(75, 10, Filter::area),
-                    {.width = 300, .height = 40}};
-  };
-  const auto smoothed = [&](int width, int height, Filter filter = Filter::linear) {
-    return start.resize({.width = width, .height = height, .filter = filter, .antialias = true});
-  };
-  const Pipeline part = start.crop({.width = 70, .height = 9, .x = 6, .y = 3});
   return {
       {"SwapColours", {"direct copy", "rgb8", "nhwc", start.convert("bgr")}},
       {"AddAlpha", {"direct copy", "rgb8", "nhwc", start.convert("bgra")}},
       {"DropAlpha", {"direct copy", "bgra8", "nhwc", start.convert("rgb")}},
-      {"ToHalfPlanes", {"direct affine", "rgb8", "nhwc", scaled.convert("float16").layout("chw")}},
+      {"ToHalfPlanes",
+       {"direct affine", "rgb8", "nhwc", scaled().convert("float16").layout("chw")}},
       {"ToFloatPlanes",
-       {"direct affine", "bgra8", "nhwc", start.convert("rgb").append(scaled).layout("chw")}},
+       {"direct affine", "bgra8", "nhwc", start.convert("rgb").append(scaled()).layout("chw")}},
       {"Grey", {"direct grey", "rgb8", "nhwc", start.convert("gray")}},
       {"GreyCrop",
        {"direct grey", "bgra8", "nhwc", start.crop({.width = 99, .height = 9}).convert("gray")}},
@@ -81,23 +72,9 @@ std::vector<std::pair<std::string, PathCase>> path_cases() {
       {"DecodePairs", decoded("nv12", start.convert("rgb"))},
       {"DecodeSwappedPairs", decoded("nv21", start.convert("bgra"))},
       {"DecodePlanes", decoded("i420", start.convert("bgr"))},
-      {"DecodePlanesCrop", decoded("i420", part.convert("rgba"))},
+      {"DecodePlanesCrop", decoded("i420", part().convert("rgba"))},
       {"DecodePacked", decoded("yuyv", start.convert("rgba"))},
-      {"DecodePackedCrop", decoded("uyvy", part.convert("rgb"))},
-      {"HalveGrey", halved("r8", "nhw")},
-      {"HalvePlanar", halved("rgb8", "nchw")},
-      {"HalveTwo", halved("rg8", "nhwc")},
-      {"HalveThree", halved("rgb8", "nhwc")},
-      {"HalveFour", halved("rgba8", "nhwc")},
-      {"HalveWide", halved("r16", "nhw")},
-      {"HalveFloats", halved("rgb32float", "nchw")},
-      {"HalveCrop", halved("r8", "nhw", part)},
-      {"QuarterGrey", quartered("r8")},
-      {"QuarterTwo", quartered("rg8")},
-      {"QuarterFour", quartered("rgba8")},
-      {"DoubleHalves", {"byte moves", "rg16float", "nchw", start.upsample()}},
-      {"Double", {"byte moves", "rgb8", "nhwc", start.upsample()}},
-      {"Triple", {"byte moves", "rg16float", "nchw", start.upsample({.factor = 3})}},
+      {"DecodePackedCrop", decoded("uyvy", part().convert("rgb"))},
       {"WindowsGrey", {"8-bit windows", "r8", "nhw", lens(-0.28)}},
       {"WindowsPlanar", {"8-bit windows", "rgb8", "nchw", lens(0.1)}},
       {"WindowsTwo", {"8-bit windows", "rg8", "nhwc", lens(0.1, Border::mirror)}},
@@ -121,11 +98,45 @@ std::vector<std::pair<std::string, PathCase>> path_cases() {
       {"DemosaicCrop",
        {"direct decode", "gbrg8", "nhwc",
         start.crop({.width = 171, .height = 9, .x = 5, .y = 3}).convert("bgra")}},
-      {"ShrinkBayer", {"packed rows", "grbg8", "nhwc", resized(120, 17)}},
       {"EncodePairs", encoded("rgb8", "nv12")},
       {"EncodeSwappedPairs", encoded("bgra8", "nv21")},
       {"EncodePlanes", encoded("bgr8", "i420")},
       {"EncodeFullRows", encoded("rgba8", "yuvj422p")},
+  };
+}
+
+PathCases resize_cases() {
+  const Pipeline start;
+  const Pipeline shrink = start.resize({.width = 24, .height = 5, .antialias = true});
+  const auto halved = [](Format format, Layout layout, const Pipeline& then = {}) {
+    return PathCase{"means of squares", format, layout, resized(151, 21).append(then), even_frame};
+  };
+  const auto quartered = [](Format format) {
+    return PathCase{"means of squares",
+                    format,
+                    "nhwc",
+                    resized(75, 10, Filter::area),
+                    {.width = 300, .height = 40}};
+  };
+  const auto smoothed = [&](int width, int height, Filter filter = Filter::linear) {
+    return start.resize({.width = width, .height = height, .filter = filter, .antialias = true});
+  };
+  return {
+      {"HalveGrey", halved("r8", "nhw")},
+      {"HalvePlanar", halved("rgb8", "nchw")},
+      {"HalveTwo", halved("rg8", "nhwc")},
+      {"HalveThree", halved("rgb8", "nhwc")},
+      {"HalveFour", halved("rgba8", "nhwc")},
+      {"HalveWide", halved("r16", "nhw")},
+      {"HalveFloats", halved("rgb32float", "nchw")},
+      {"HalveCrop", halved("r8", "nhw", part())},
+      {"QuarterGrey", quartered("r8")},
+      {"QuarterTwo", quartered("rg8")},
+      {"QuarterFour", quartered("rgba8")},
+      {"DoubleHalves", {"byte moves", "rg16float", "nchw", start.upsample()}},
+      {"Double", {"byte moves", "rgb8", "nhwc", start.upsample()}},
+      {"Triple", {"byte moves", "rg16float", "nchw", start.upsample({.factor = 3})}},
+      {"ShrinkBayer", {"packed rows", "grbg8", "nhwc", resized(120, 17)}},
       {"Enlarge", {"packed rows", "rgb8", "nhwc", resized(450, 60)}},
       {"EnlargeCubic", {"packed rows", "rgba16", "nhwc", resized(340, 50, Filter::cubic)}},
       {"EnlargeFloats", {"packed rows", "r32float", "nhw", resized(700, 50)}},
@@ -135,12 +146,12 @@ std::vector<std::pair<std::string, PathCase>> path_cases() {
       {"ShrinkFour", {"packed rows", "rgba8", "nhwc", resized(70, 17)}},
       {"DoubleLinear", {"packed rows", "rg8", "nhwc", resized(602, 86)}},
       {"ShrinkToPlanes",
-       {"packed rows", "rgb8", "nhwc", resized(120, 17).append(scaled).layout("chw")}},
+       {"packed rows", "rgb8", "nhwc", resized(120, 17).append(scaled()).layout("chw")}},
       {"EnlargeToHalfPlanes",
        {"packed rows", "bgra8", "nhwc",
-        resized(450, 60).convert("rgb").append(scaled).convert("float16").layout("chw")}},
+        resized(450, 60).convert("rgb").append(scaled()).convert("float16").layout("chw")}},
       {"PlanesToPlanes",
-       {"packed rows", "rgb8", "nchw", resized(450, 60).convert("bgr").append(scaled)}},
+       {"packed rows", "rgb8", "nchw", resized(450, 60).convert("bgr").append(scaled())}},
       {"ShrinkToGrey", {"packed rows", "rgb8", "nhwc", resized(280, 17).convert("gray")}},
       {"ShrinkFloats", {"packed rows", "rgb32float", "nhwc", resized(120, 17)}},
       {"ShrinkWide", {"packed rows", "r16", "nhw", resized(90, 17)}},
@@ -151,7 +162,7 @@ std::vector<std::pair<std::string, PathCase>> path_cases() {
       {"ThirdYuv", decoded("nv21", start.crop({.width = 294, .height = 42}).append(resized(98, 14)),
                            "packed rows")},
       {"EnlargeYuv",
-       decoded("yuyv", part.append(resized(99, 20, Filter::cubic)).convert("bgra"), "bands")},
+       decoded("yuyv", part().append(resized(99, 20, Filter::cubic)).convert("bgra"), "bands")},
       {"LetterboxYuv",
        decoded("i420",
                start.letterbox({.width = 200, .height = 40, .fill = {{1, 2, 3}}}).convert("bgr"),
@@ -168,7 +179,7 @@ std::vector<std::pair<std::string, PathCase>> path_cases() {
        {"bands", "rgb8", "nhwc", resized(75, 10, Filter::area), {.width = 300, .height = 40}}},
       {"EnlargeLanczos", {"bands", "rg8", "nhwc", resized(450, 70, Filter::lanczos3)}},
       {"AntialiasToPlanes",
-       {"bands", "rgb8", "nhwc", smoothed(200, 35).append(scaled).layout("chw")}},
+       {"bands", "rgb8", "nhwc", smoothed(200, 35).append(scaled()).layout("chw")}},
       {"AntialiasFromPlanes", {"bands", "rgb8", "nchw", smoothed(200, 35).layout("hwc")}},
       {"AntialiasToFloats", {"bands", "rgba8", "nhwc", smoothed(200, 35).convert("float32")}},
       {"AntialiasAsFloats",
@@ -301,8 +312,9 @@ void check_weightless_taps(const Device& device) {
 
 [[maybe_unused]] const bool paths_added = for_each_device([](const Device& device) {
   if (device.kind() != Device::Kind::cpu) return;
-  for (const auto& [name, path] : path_cases()) {
-    add_test(device, "FastPaths", name, [path = path, device] { check_path(path, device); });
+  for (const PathCases& cases : {point_and_gather_cases(), resize_cases()}) {
+    for (const auto& [name, path] : cases)
+      add_test(device, "FastPaths", name, [path = path, device] { check_path(path, device); });
   }
   add_test(device, "FastPaths", "AffineMaps", [device] { check_affine_maps(device); });
   add_test(device, "FastPaths", "WeightlessTaps", [device] { check_weightless_taps(device); });

@@ -29,7 +29,7 @@ void choose_weights(const plan::AxisTaps& axis, int index, BandTaps& table) {
     heaviest = std::max(heaviest, std::abs(weight));
     is_convex = is_convex && weight >= 0;
     const double scaled = weight * (1 << byte_fraction_bits);
-    is_coarse = is_coarse && std::abs(scaled - static_cast<int>(scaled + 0.5)) < 1e-7;
+    is_coarse = is_coarse && std::abs(scaled - std::rint(scaled)) < 1e-7;
   }
   if (index == 1 && is_convex && is_coarse) {
     table.weights = Weights::bytes;

@@ -79,8 +79,8 @@ BandTables::BandTables(const plan::Pass& pass, const std::optional<DecodedRows>&
     const double shrink = static_cast<double>(pass.geometry[index].source.size[0]) /
                           static_cast<double>(std::max<std::size_t>(x.first.size(), 1));
     // Neighbouring chunks both sum the texels that they share.
-    const double texels =
-        std::max(static_cast<double>(chunk_bytes / step / channels), 6.0 * x.taps);
+    const auto texels = static_cast<double>(
+        std::max<std::int64_t>(chunk_bytes / step / channels, std::int64_t{6} * x.taps));
     plan.chunk = std::min<std::int64_t>(
         max_run, round_up(static_cast<std::int64_t>(texels / (shrink + 1)) + 1, step));
     const int rows = BandStages::height(plan.x.weights);

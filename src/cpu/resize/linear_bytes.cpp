@@ -1,6 +1,7 @@
 #include "cpu/resize/linear_bytes.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "core/arithmetic.h"
@@ -27,7 +28,7 @@ void store_blended_planes(ShortRows, int, std::span<const PlaneStore>, Type, int
 #else
 
 HWY_INLINE SignedShorts negated_share(float weight) {
-  return hn::Set(di16, static_cast<std::int16_t>(-static_cast<int>(weight * 32768 + 0.5F)));
+  return hn::Set(di16, static_cast<std::int16_t>(-std::lrint(weight * 32768)));
 }
 
 HWY_INLINE SignedShorts blend_shorts(SignedShorts a, SignedShorts b, SignedShorts share) {
@@ -259,7 +260,7 @@ std::optional<ByteFilter> ByteFilter::plan(const plan::AxisTaps& axis, std::int6
     const int taps = axis.count[d];
     const double weight = taps == 2 ? axis.weights[2 * d + 1] : 0;
     if (weight < 0 || weight > 1) return std::nullopt;
-    const auto share = static_cast<std::int16_t>(-static_cast<int>(weight * 32768 + 0.5));
+    const auto share = static_cast<std::int16_t>(-std::lrint(weight * 32768));
     filter.is_coarse = filter.is_coarse && share % coarse_share == 0;
     for (int channel = 0; channel < channels; ++channel) {
       const std::int32_t place = axis.first[d] * channels + channel;

@@ -45,19 +45,29 @@ std::vector<std::uint32_t> taps_table(const plan::Separable& separable, int unro
   return table;
 }
 
-/// The spec of either method, for so many taps. `source` says where they come from.
-KernelSpec single_results(const Task& task, int taps, int items, const std::string& source) {
-  const bool in_blocks = taps == 2 && suits_byte_blocks(task.pass);
-  KernelSpec spec = each_pixel(task, {.items = in_blocks ? 2 : items, .width = 32});
-  spec.method = (in_blocks ? "8-bit blocks, " : "single pixels, ") + source;
+int computed_taps(const plan::Separable& separable) {
+  return separable.nearest ? 1 : has_two_taps(separable.resampling) ? 2 : 0;
+}
+
+/// `method` says how it reads its texels.
+KernelSpec single_results(const Task& task, const std::string& method, int taps, int items) {
+  const auto& separable = std::get<plan::Separable>(task.pass.taps);
+  const bool computes = computes_taps(task.pass);
+  KernelSpec spec = each_pixel(task, {.items = items, .width = 32});
+  spec.method = method + (computes ? ", computed taps" : ", taps from a table");
   spec.define("TAPS", taps);
-  spec.define("ROUNDS_EACH_AXIS",
-              std::get<plan::Separable>(task.pass.taps).rounds_each_axis ? 1 : 0);
-  spec.phase = in_blocks ? "resize/byte_blocks.cl" : "resize/texels.cl";
-  if (!in_blocks) return spec;
-  define_byte_pairs(spec, task, taps);
-  spec.define("HAS_FILL", 0);
-  if (keeps_byte_range(task.pass)) spec.define("VALUES_ARE_IN_RANGE", 1);
+  spec.define("ROUNDS_EACH_AXIS", separable.rounds_each_axis ? 1 : 0);
+  if (computes) {
+    add_footprints(spec, task.pass);
+  } else {
+    spec.set_table(taps_table(separable, taps));
+  }
+  return spec;
+}
+
+KernelSpec single_texels(const Task& task, int taps, int items) {
+  KernelSpec spec = single_results(task, "single pixels", taps, items);
+  spec.phase = "resize/texels.cl";
   return spec;
 }
 
@@ -74,23 +84,29 @@ bool suits_byte_blocks(const plan::Pass& pass) {
          std::ranges::all_of(pass.geometry, has_room);
 }
 
-KernelSpecs resize_computed(const Task& task) {
-  if (!computes_taps(task.pass)) return {};
+KernelSpecs resize_byte_blocks(const Task& task) {
   const auto& separable = std::get<plan::Separable>(task.pass.taps);
-  const int taps = separable.nearest ? 1 : has_two_taps(separable.resampling) ? 2 : 0;
-  const bool is_volume = task.pass.source.texture.layout.spatial_rank() == 3;
-  KernelSpec spec = single_results(task, taps, taps == 0 || is_volume ? 1 : 4, "computed taps");
-  add_footprints(spec, task.pass);
+  const bool computes = computes_taps(task.pass);
+  const int taps = computes ? computed_taps(separable) : unrolled_taps(separable);
+  if (taps != 2 || !suits_byte_blocks(task.pass)) return {};
+  KernelSpec spec = single_results(task, "8-bit blocks", taps, 2);
+  spec.code += computes ? "#include \"resize/computed.cl\"\n" : "#include \"resize/general.cl\"\n";
+  define_byte_pairs(spec, task, taps);
+  spec.define("HAS_FILL", 0);
+  if (keeps_byte_range(task.pass)) spec.define("VALUES_ARE_IN_RANGE", 1);
   return {std::move(spec)};
 }
 
+KernelSpecs resize_computed(const Task& task) {
+  if (!computes_taps(task.pass)) return {};
+  const int taps = computed_taps(std::get<plan::Separable>(task.pass.taps));
+  const bool is_volume = task.pass.source.texture.layout.spatial_rank() == 3;
+  return {single_texels(task, taps, taps == 0 || is_volume ? 1 : 4)};
+}
+
 KernelSpecs resize_general(const Task& task) {
-  const auto& separable = std::get<plan::Separable>(task.pass.taps);
-  const int taps = unrolled_taps(separable);
-  const int items = taps == 1 ? 4 : taps == 2 ? 2 : 1;
-  KernelSpec spec = single_results(task, taps, items, "taps from a table");
-  spec.set_table(taps_table(separable, taps));
-  return {spec};
+  const int taps = unrolled_taps(std::get<plan::Separable>(task.pass.taps));
+  return {single_texels(task, taps, taps == 1 ? 4 : taps == 2 ? 2 : 1)};
 }
 
 }  // namespace texloom::gpu
