@@ -65,6 +65,8 @@ def antialias(sources: Any, targets: Any, filter: str, function: str) -> Run:
 def remap(sources: Any, targets: Any, positions: Any, filter: str, fill: float = 0) -> Run:
     import cupy
 
+    if sources.dtype == np.uint16:
+        raise NotImplementedError
     cv = module()
     return call(
         "remap",

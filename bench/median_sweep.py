@@ -22,6 +22,8 @@ _LOOKS = {
     "npp": ("NPP", "#4c8c2b"),
     "cupy": ("CuPy", "#7d5ba6"),
     "opencv": ("OpenCV", "#2874a6"),
+    "cvcuda": ("CV-CUDA", "#b7950b"),
+    "ipp": ("IPP", "#117a65"),
     "scipy": ("SciPy", "#7f8c8d"),
 }
 

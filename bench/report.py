@@ -13,6 +13,7 @@ Record = dict[str, Any]
 Records = dict[str, dict[str, Record]]
 
 _APIS = {"cuda": ", CUDA", "opencl": ", OpenCL", "cpu": ""}
+_CONTESTED = "contested/"
 _LIBRARIES = {
     "npp": "NPP",
     "torch": "PyTorch",
@@ -129,6 +130,28 @@ def rows_table(rows: Records) -> str:
     return table(hardware, heads, lines)
 
 
+def contested_table(rows: Records) -> str:
+    """Gives the time and the speedup on each hardware that has peers."""
+
+    def cells(row: Record | None) -> list[str]:
+        if row is None or not row["speedup"]:
+            return ["", ""]
+        speedup = f"{row['speedup']:.2f}x {fastest_peer(row)[0].partition(',')[0]}"
+        share = f"{row['copy_share']:.0%} of copy"
+        return [f"{number(row['ms'])} ({share})", speedup if row["met"] else f"**{speedup}**"]
+
+    names = dict.fromkeys(name for group in rows.values() for name in group)
+    heads = ["Row", *(head for hardware in rows for head in (f"{hardware}, ms", "Speedup"))]
+    lines = [
+        [
+            f"`{name.removeprefix(_CONTESTED)}`",
+            *(cell for group in rows.values() for cell in cells(group.get(name))),
+        ]
+        for name in names
+    ]
+    return table("Resizes, warps and conversions", heads, lines)
+
+
 def own_parts(hardware: str, beside: str) -> list[str]:
     return [part for part in hardware.split(", ") if part not in beside.split(", ")]
 
@@ -153,10 +176,23 @@ def is_cpu(group: dict[str, Record]) -> bool:
     return all(row["device"] == "cpu" for row in group.values())
 
 
+def select(rows: Records, contested: bool) -> Records:
+    parts = {
+        hardware: {
+            name: row for name, row in group.items() if name.startswith(_CONTESTED) == contested
+        }
+        for hardware, group in rows.items()
+    }
+    return {hardware: group for hardware, group in parts.items() if group}
+
+
 def tables(rows: Records, sweep: Records, costs: Records) -> Iterator[str]:
+    main = select(rows, contested=False)
     for on_cpu in (False, True):
-        if alike := {name: group for name, group in rows.items() if is_cpu(group) == on_cpu}:
+        if alike := {name: group for name, group in main.items() if is_cpu(group) == on_cpu}:
             yield rows_table(alike)
+    if contested := select(rows, contested=True):
+        yield contested_table(contested)
     if costs:
         yield costs_table(costs)
     for hardware, group in sweep.items():

@@ -39,12 +39,12 @@ constexpr plan::Int3 with_halo(const plan::Int3& results, const plan::Int3& wind
 inline constexpr auto cpu_networks = std::to_array<plan::Int3>(
     {{2, 2, 1},   {3, 3, 1},   {4, 4, 1},   {5, 5, 1},   {6, 6, 1},   {7, 7, 1},
      {8, 8, 1},   {9, 9, 1},   {10, 10, 1}, {11, 11, 1}, {12, 12, 1}, {13, 13, 1},
-     {14, 14, 1}, {15, 15, 1}, {3, 3, 3},   {3, 1, 1},   {5, 1, 1},   {7, 1, 1},
-     {1, 3, 1},   {1, 5, 1},   {1, 7, 1},   {1, 1, 3}});
+     {14, 14, 1}, {15, 15, 1}, {16, 16, 1}, {17, 17, 1}, {3, 3, 3},   {3, 1, 1},
+     {5, 1, 1},   {7, 1, 1},   {1, 3, 1},   {1, 5, 1},   {1, 7, 1},   {1, 1, 3}});
 
 /// Whether such a network is quicker than the other methods, for keys of `size` bytes.
 constexpr bool repays_network(const plan::Int3& window, int size) {
-  return window[0] <= (size == 1 ? 12 : size == 2 ? 15 : 13);
+  return window[0] <= (size == 1 ? 12 : size == 2 ? 17 : 15);
 }
 
 /// The largest window of forgetful selection.
