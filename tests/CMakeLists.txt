@@ -41,8 +41,10 @@ find_package(OpenCL REQUIRED)
 target_link_libraries(conformance_tests PRIVATE OpenCL::OpenCL libraries::json)
 target_link_libraries(stress_tests PRIVATE ${CMAKE_DL_LIBS})
 
-# The programs that were written against each release.
-file(GLOB releases CONFIGURE_DEPENDS release/*/program.cpp)
+# The programs that were written against each release. They read image files.
+if(TARGET texloom::io)
+  file(GLOB releases CONFIGURE_DEPENDS release/*/program.cpp)
+endif()
 foreach(source IN LISTS releases)
   string(REGEX REPLACE ".*/(.*)/program.cpp" "release_\\1" name ${source})
   add_executable(${name} ${source})
