@@ -30,7 +30,7 @@ Method cpu_method(const plan::Stencil& stencil, const KeyRules& rules) {
   const std::int64_t most_bisected = has_histograms    ? 90
                                      : rules.size == 4 ? (is_plane ? 42 : 90)
                                      : is_plane        ? 144
-                                                       : max_bisected_samples;
+                                                       : 255;
   if (rules.samples <= most_bisected) return Method::bisection;
   return has_histograms ? Method::histogram : Method::ranks;
 }

@@ -2,6 +2,7 @@
 
 // Which method serves which window. docs/median.md describes them.
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string_view>
@@ -50,8 +51,10 @@ constexpr bool repays_network(const plan::Int3& window, int size) {
 /// The largest window of forgetful selection.
 inline constexpr std::int64_t max_forgetful_samples = 129;
 
-/// And of bisection.
-inline constexpr std::int64_t max_bisected_samples = 255;
+/// And of bisection, which stands in for the networks where there are no vectors. It counts in the
+/// keys' type, so it takes only 255 bytes.
+inline constexpr std::int64_t max_bisected_samples =
+    volume(std::ranges::max(cpu_networks, {}, volume));
 
 Method cpu_method(const plan::Stencil& stencil, const KeyRules& rules);
 

@@ -233,6 +233,22 @@ DEVICE_TEST(Median, CoversImagesOfManyTiles) {
   }
 }
 
+// Each has a network of its own, or without vectors a stand-in.
+[[maybe_unused]] const bool squares_added = for_each_device([](const Device& device) {
+  if (device.kind() != Device::Kind::cpu) return;
+  add_test(device, "Median", "TakesEverySmallSquare", [device] {
+    for (const Type type : {Type::uint8, Type::uint16, Type::float32}) {
+      for (std::int64_t side = 2; side <= 18; ++side) {
+        check_each_instruction_set({.source = {describe(type, "hw", {.width = 21, .height = 9})},
+                                    .pipeline = Pipeline().median({.size = side}),
+                                    .pixels = 60,
+                                    .fast_paths = true},
+                                   device);
+      }
+    }
+  });
+});
+
 DEVICE_TEST(Recipes, MedianKeepsAFlatImageFlat) {
   const bool is_cpu = device.kind() == Device::Kind::cpu;
   for (std::int64_t width = 1; width <= 35; ++width) {
