@@ -7,6 +7,8 @@ export GTEST_BRIEF := 1
 export CMAKE_CXX_COMPILER_LAUNCHER := ccache
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
+# Python sets a locale for the builds that it starts, where there is none.
+export CCACHE_SLOPPINESS := locale
 
 VENV := $(CURDIR)/.venv
 CONFIGURE := cmake --log-level=WARNING -DCMAKE_BUILD_RPATH=$(VENV)/nvrtc --preset

@@ -22,6 +22,22 @@ Case of_any_size(const Format& format, const Pipeline& pipeline) {
   return {.source = image(format), .pipeline = pipeline, .any_size = true};
 }
 
+std::vector<Family> with_upsamples(std::vector<Family> families) {
+  const Pipeline start;
+  const Input features{describe(Type::float16, "hwc", {.width = 9, .height = 5, .channels = 24})};
+  families.insert(
+      families.end(),
+      {
+          {"Upsample", "resize/upsample_runs", {image("rg16float"), start.upsample()}},
+          {"UpsampleUnaligned",
+           "resize/upsample_pieces",
+           {image("rgb8"), start.upsample(), Placement::unaligned}},
+          {"UpsampleRgb", "resize/upsample_runs", {image("rgb8"), start.upsample()}},
+          {"UpsampleChannels", "resize/upsample_channels", {features, start.upsample()}},
+      });
+  return families;
+}
+
 std::vector<Family> with_frames(std::vector<Family> families) {
   const Pipeline start;
   const Pipeline to_nv12 = start.convert("nv12", {.matrix = Yuv::Matrix::bt709});
@@ -85,20 +101,13 @@ std::vector<Family> kernel_families() {
   const Yuv nv12 = Yuv::parse("nv12", "bt709");
   const Pipeline lanczos =
       start.resize({.width = 12, .height = 4, .filter = Filter::lanczos3, .like = Like::pillow});
-  const Input features{describe(Type::float16, "hwc", {.width = 9, .height = 5, .channels = 24})};
-  return with_windows(with_frames({
+  return with_windows(with_frames(with_upsamples({
       {"PointGeneral", "point/general", general(to_tensor)},
       {"Point", "point/runs", {image("rgb8"), to_tensor}},
       {"PointUnaligned",
        "point/general",
        {image("rgb8", Placement::unaligned), to_tensor, Placement::unaligned}},
       {"PointYuv", "point/runs", {image(nv12), start.convert("rgba")}},
-      {"Upsample", "resize/upsample_runs", {image("rg16float"), start.upsample()}},
-      {"UpsampleUnaligned",
-       "resize/upsample_pieces",
-       {image("rgb8"), start.upsample(), Placement::unaligned}},
-      {"UpsampleRgb", "resize/upsample_runs", {image("rgb8"), start.upsample()}},
-      {"UpsampleChannels", "resize/upsample_channels", {features, start.upsample()}},
       {"GatherGeneral", "gather/general", general(undistort)},
       {"GatherGrey", "gather/bytes_shared_block", {image("r8"), undistort}},
       {"GatherRgb", "gather/bytes", {image("rgb8"), undistort}},
@@ -175,7 +184,7 @@ std::vector<Family> kernel_families() {
        "gather/supersampled",
        {image("rgb8"), start.warp({{2.5, 0.2, 0}, {0, 1.5, 1}}, {.width = 12, .antialias = true})}},
       {"Flip", "point/general", {image("rgb8"), start.flip({.x = Array({2}, {1, 0}), .y = true})}},
-  }));
+  })));
 }
 
 }  // namespace texloom::test
